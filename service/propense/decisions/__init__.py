@@ -1,0 +1,1 @@
+"""Policies, their tuning and campaign allocation: values in, values out."""

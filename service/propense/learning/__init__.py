@@ -1,0 +1,1 @@
+"""Encoders, splits, metrics, fitting and the Predictor: values in, values out."""

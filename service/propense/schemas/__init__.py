@@ -1,0 +1,1 @@
+"""The shapes that the layers share. Each option is defined once, here."""
