@@ -50,6 +50,12 @@ class Ranking:
         return calibration_points(self.scores, starts, hits.astype(np.float64))
 
 
+def centred_ranks(values: Floats | Mask) -> Floats:
+    """Ranks between -0.5 and 0.5, with a mean of 0. Tied values share their mean rank."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray(((np.cumsum(counts) - counts / 2) / len(values) - 0.5)[inverse])
+
+
 def bin_starts(ordered: Floats) -> Indices:
     """Where bins of about equal size begin. Equal scores share a bin."""
     even = np.arange(CALIBRATION_BINS) * len(ordered) // CALIBRATION_BINS

@@ -36,3 +36,8 @@ def row_losses(outputs: Outputs, scores: Scores, targets: Targets, average: Floa
         elif not np.allclose(target, usual, rtol=1e-12, atol=1e-100):
             total += (score - target) ** 2 / np.mean((usual - target) ** 2)
     return total / len(average)
+
+
+def total_loss(outputs: Outputs, losses: Floats) -> float:
+    """The mean of the rows' losses, or its root for numbers."""
+    return float(np.sqrt(losses.mean()) if outputs.task == "regression" else losses.mean())

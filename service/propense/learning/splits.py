@@ -6,6 +6,7 @@ import numpy as np
 
 from propense.errors import InvalidInputError
 from propense.learning.dealing import TEST, TRAIN, VALIDATION, Groups, deal
+from propense.learning.wording import listed
 from propense.schemas.arrays import Floats, Indices, Keys, Sides, Targets
 from propense.schemas.signature import Outputs
 from propense.schemas.splits import SplitSettings, SplitSummary
@@ -126,11 +127,10 @@ def _late_classes(outputs: Outputs, train_targets: Targets) -> list[str]:
     if np.count_nonzero(counts) < 2:
         raise InvalidInputError(
             f"In the oldest rows, which train, {outputs.columns[0]!r} is always "
-            f"{outputs.names[counts.argmax()]!r}. Hold out a smaller share, or split by group instead of time.",
+            f"{outputs.names[counts.argmax()]!r}. Hold out a smaller share, or do not split by time.",
             column=outputs.columns[0],
         )
-    late = [repr(outputs.names[index]) for index in np.flatnonzero(counts == 0)]
+    late = [outputs.names[index] for index in np.flatnonzero(counts == 0)]
     if not late:
         return []
-    named = ", ".join(late[:5]) + (f" and {len(late) - 5} more" if len(late) > 5 else "")
-    return [f"Some classes occur only after the training period, so only a refit learns them: {named}."]
+    return [f"Only a refit learns the classes that first occur after the training period: {listed(late)}."]
