@@ -118,7 +118,7 @@ class TrainingSettings(_PresetFilled):
 
 _ALL_ROWS: Final = {"batch_size": "full", "momentum": 0.0}
 _LINE_SEARCH: Final = _ALL_ROWS | {"learning_rate": 1.0, "epochs": 500, "patience": 30, "tolerance": 1e-7}
-_RANDOM_SEARCH: Final = _ALL_ROWS | {"learning_rate": 0.3, "epochs": 5000}
+_RANDOM_SEARCH: Final = _ALL_ROWS | {"epochs": 5000, "patience": 1000}
 _TRAINING_DEFAULTS: Final[dict[Optimizer, dict[str, Any]]] = {
     "perceptron": {"learning_rate": 0.1, "momentum": 0.0, "batch_size": 1, "epochs": 100},
     "backprop": {"learning_rate": 0.03, "epochs": 300, "min_steps": 5000, "patience": 30},
@@ -126,8 +126,8 @@ _TRAINING_DEFAULTS: Final[dict[Optimizer, dict[str, Any]]] = {
     "muon": {"learning_rate": 0.03, "batch_size": 256, "epochs": 30, "min_steps": 250, "schedule": "cosine"},
     "conjugate_gradient": _LINE_SEARCH,
     "lbfgs": _LINE_SEARCH,
-    "hill_climbing": _RANDOM_SEARCH | {"patience": 1000},
-    "annealing": _RANDOM_SEARCH | {"patience": 2500},
+    "hill_climbing": _RANDOM_SEARCH | {"learning_rate": 0.05},
+    "annealing": _RANDOM_SEARCH | {"learning_rate": 0.3},
 }
 # A random search needs more trials the more weights there are, so it starts from a small network.
 _NETWORK_DEFAULTS: Final[dict[Optimizer, dict[str, Any]]] = {

@@ -44,7 +44,7 @@ def _tanh_slope(values: Array, spare: Array) -> Program:
 
 def _relu(values: Array, spare: Array) -> Program:
     # numpy vectorises the maximum of two arrays, but not of an array and a scalar.
-    return [partial(np.fmax, values, np.zeros(values.shape, np.float32), values)]
+    return [partial(np.maximum, values, np.zeros(values.shape, np.float32), out=values)]
 
 
 def _relu_slope(values: Array, spare: Array) -> Program:

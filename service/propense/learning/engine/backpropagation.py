@@ -99,10 +99,11 @@ class Batch:
         wiring = self._wiring
         layers, gradients = wiring.network.layers(wiring.weights), wiring.network.layers(wiring.gradient)
         raw = buffer(wiring.network.outputs, self._rows)
-        errors = [buffer(1 + width, self._rows) for width in wiring.network.hidden]
+        errors = [buffer(1 + width, self._rows, aligned_at=self._rows) for width in wiring.network.hidden]
         deltas = [*(error[1:] for error in errors), raw]
         for depth, error in enumerate(errors):
-            activations = np.ones_like(error)
+            activations = buffer(*error.shape, aligned_at=self._rows)
+            activations[0] = 1
             values, delta = activations[1:], deltas[depth]
             self.forward.append(product(layers[depth], inputs, values))
             find_slope, slope = self._activate(values)
@@ -120,7 +121,7 @@ class Batch:
     def _activate(self, values: Array) -> tuple[Program, Array]:
         """Returns the calls that the backward pass still needs to get the slope, and its buffer."""
         function, dropout = UNIT_FUNCTIONS[self._wiring.network.activation], self._wiring.dropout
-        slope = np.empty_like(values)
+        slope = buffer(*values.shape)
         self.forward += function.forward(values, slope)
         if dropout is None:
             return function.slope(values, slope), slope

@@ -13,7 +13,7 @@ from propense.learning.engine.examples import Block, Examples
 from propense.learning.engine.losses import Loss
 from propense.learning.engine.network import Network
 from propense.learning.engine.objective import Objective
-from propense.learning.engine.program import Array, Program, run
+from propense.learning.engine.program import Array, Program, buffer, run
 from propense.learning.engine.updates import MAX_WINDOW, update_rule
 from propense.schemas.arrays import Floats, Indices
 from propense.schemas.engine import TrainingSettings
@@ -21,6 +21,8 @@ from propense.schemas.engine import TrainingSettings
 _WARM_UP: Final = 0.1
 # Rows times weights between two looks at the clock: about a tenth of a second.
 _STRETCH_WORK: Final = 10**9
+# An update costs about as much as this many rows do.
+_UPDATE_ROWS: Final = 16
 _MAX_STRETCH: Final = 4096
 _SAMPLES_PER_HORIZON: Final = 8
 _MIN_WINDOWS: Final = 16
@@ -57,10 +59,11 @@ class Descent:
         self._shuffler = rng if settings.shuffle else None
         self._batch = batch_rows(settings, len(examples))
         self._total_steps = epochs * steps_per_epoch(settings, len(examples))
-        self._current, self._gradient = start.copy(), np.zeros_like(start)
+        self._current, self._gradient = buffer(len(start)), buffer(len(start))
+        self._current[...] = start
         self._rule = update_rule(network, self._current, self._gradient, settings)
         self._decays = network.decay_mask()
-        self._kept = np.ones_like(start)
+        self._kept = buffer(len(start))
         self._update: Program = self._rule.program
         if settings.weight_decay:
             self._update = [partial(np.multiply, self._current, self._kept, self._current), *self._update]
@@ -75,7 +78,7 @@ class Descent:
 
         self._horizon = settings.averaging * self._total_steps
         self._averaged_share = 0.0
-        stretch = min(_STRETCH_WORK // (self._batch * network.parameters), _MAX_STRETCH)
+        stretch = min(_STRETCH_WORK // (max(self._batch, _UPDATE_ROWS) * network.parameters), _MAX_STRETCH)
         if self._horizon:
             stretch = min(stretch, int(self._horizon / _SAMPLES_PER_HORIZON))
         self._stretch_rows = self._batch * max(1, stretch)

@@ -27,7 +27,7 @@ class _Trial(NamedTuple):
 def search_line(
     objective: Objective, start: Point, direction: Array, step: float, flatness: float
 ) -> Point | None:
-    """A lower point, if possible one whose slope is within `flatness` of the start's. None if none is found."""
+    """A lower point, or None. If possible, one with at most `flatness` times the start's slope."""
     origin = low = _Trial(0.0, start.loss, float(start.gradient @ direction))
     if not origin.slope < 0:
         return None

@@ -8,11 +8,12 @@ from typing import Final, Literal, NamedTuple
 import numpy as np
 
 from propense.learning.engine.activations import UNIT_FUNCTIONS
-from propense.learning.engine.program import ZERO, Array, Program, buffer, product, scalar
+from propense.learning.engine.program import ZERO, Array, Call, Program, buffer, product, run, scalar
 from propense.schemas.engine import NetworkSettings, OutputUnit, TrainingSettings
 
 # Up to this many classes, a square matrix of ones sums them and spreads the sum faster than broadcasting.
 _FEW_CLASSES: Final = 16
+_SAFE_EXPONENT: Final = 40.0
 
 
 class LossProgram(NamedTuple):
@@ -68,9 +69,18 @@ def choose_loss(
 
 def _subtract_largest(raw: Array) -> Program:
     largest = buffer(raw.shape[1])
-    # One row's maximum as a scalar spares numpy the work of broadcasting.
-    spread = largest.reshape(()) if len(largest) == 1 else largest
-    return [partial(np.maximum.reduce, raw, 0, None, largest), partial(np.subtract, raw, spread, raw)]
+    return [partial(np.maximum.reduce, raw, 0, None, largest), partial(np.subtract, raw, largest, raw)]
+
+
+def _keep_exp_in_range(raw: Array) -> Call:
+    """Looking for extreme outputs costs a fifth of subtracting each row's largest, and they are rare."""
+    flat, shift = raw.reshape(-1), _subtract_largest(raw)
+
+    def keep_in_range() -> None:
+        if flat.item(flat.argmax()) > _SAFE_EXPONENT or flat.item(flat.argmin()) < -_SAFE_EXPONENT:
+            run(shift)
+
+    return keep_in_range
 
 
 def _softmax(raw: Array, targets: Array) -> LossProgram:
@@ -78,8 +88,8 @@ def _softmax(raw: Array, targets: Array) -> LossProgram:
     ones = np.ones((classes if classes <= _FEW_CLASSES else 1, classes), np.float32)
     powers, sums = buffer(classes, rows), buffer(len(ones), rows)
     return LossProgram(
-        [*_subtract_largest(raw), partial(np.exp, raw, powers), product(ones, powers, sums)],
-        lambda: float(np.log(sums[0]).sum()) - float((raw * targets).sum()),
+        [_keep_exp_in_range(raw), partial(np.exp, raw, powers), product(ones, powers, sums)],
+        lambda: float((np.log(sums[0]) - (raw * targets).sum(axis=0)).sum()),
         [partial(np.divide, powers, sums, raw), partial(np.subtract, raw, targets, raw)],
     )
 

@@ -13,6 +13,8 @@ from propense.schemas.engine import StoppedBy, TrainingSettings
 # In multiples of (the starting loss + 1): a run may recover from a spike, but must not end on one.
 _HOPELESS: Final = 1e6
 _WORSE_THAN_UNTRAINED: Final = 3.0
+# These stand still whenever their trials fail, which says nothing about convergence.
+_RANDOM_SEARCHES: Final = ("hill_climbing", "annealing")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,9 @@ class Referee:
         self._best_weights, self._best = start, EpochLosses(0, start_loss, None)
 
     def judge(self, weights: Array, losses: EpochLosses) -> StoppedBy | None:
-        finite = np.isfinite(weights).all() and math.isfinite(losses.validation_loss or 0.0)
+        finite = np.isfinite(weights).all() and math.isfinite(
+            losses.train_loss + (losses.validation_loss or 0)
+        )
         if not (finite and losses.train_loss <= _HOPELESS * (self._start_loss + 1)):
             raise self._diverged(losses)
         previous, self._last_weights = self._last_weights, weights.copy()
@@ -74,11 +78,7 @@ class Referee:
 
     def _reason_to_stop(self, epoch: int, largest_move: float) -> StoppedBy | None:
         settings = self._settings
-        # A random search stands still whenever its trials fail, which says nothing about convergence.
-        if largest_move <= settings.weight_tolerance and settings.optimizer not in (
-            "hill_climbing",
-            "annealing",
-        ):
+        if largest_move <= settings.weight_tolerance and settings.optimizer not in _RANDOM_SEARCHES:
             return "converged_weights"
         if self._best.validation_loss is not None and epoch - self._best.epoch >= settings.patience:
             return "validation"
@@ -93,7 +93,7 @@ class Referee:
             outcome = f"a loss of {losses.train_loss:.3g}, from {self._start_loss:.3g} at the start"
         return DivergedError(
             f"Training diverged: by epoch {losses.epoch}, {settings.optimizer} with learning_rate "
-            f"{settings.learning_rate:g} had reached {outcome}. Lower the learning rate, or scale the inputs.",
+            f"{settings.learning_rate:g} had reached {outcome}. Lower that rate, or scale the inputs.",
             epoch=losses.epoch,
             learning_rate=settings.learning_rate,
         )

@@ -36,8 +36,9 @@ from propense.learning.engine.stopping import EpochLosses, Referee
 from propense.schemas.engine import WHOLE_BATCH_OPTIMIZERS, StoppedBy, TrainingSettings
 
 _TRAIN_LOSS_ROWS: Final = 1024
-_TRAINED_PER_MEASURED_ROW: Final = 8
+_TRAINED_PER_MEASURED_ROW: Final = 32
 _MIN_MEASUREMENTS: Final = 100
+_MEASUREMENTS_PER_PATIENCE: Final = 5
 _REPORT_SECONDS: Final = 0.2
 
 Report: TypeAlias = Callable[[float, EpochLosses | None], None]
@@ -83,8 +84,12 @@ def train(
     rng = rng or np.random.default_rng(settings.seed)
     min_epochs = math.ceil(settings.min_steps / steps_per_epoch(settings, len(examples)))
     epochs = max(settings.epochs, min_epochs)
+    if settings.optimizer == "annealing":
+        # A walk that is still hot finds nothing better for long spells, and that is no convergence.
+        min_epochs = max(min_epochs, epochs * 3 // 4)
     clock = _Clock(settings.max_seconds, epochs, report)
-    gauge = _Gauge(network, loss, examples, validation, epochs, rng)
+    gauge = _Gauge(network, loss, examples, validation, rng)
+    interval = min(gauge.affordable_interval, _longest_interval(settings, epochs))
     method = _method(network, loss, start, examples, settings, epochs, dropout, rng)
     referee = Referee(settings, start, gauge.train_loss(method), min_epochs)
 
@@ -92,7 +97,7 @@ def train(
     while stopped_by is None:
         in_time = all(clock.tick(epoch + share) for share in method.epoch())
         epoch += 1
-        if epoch % gauge.interval and epoch < epochs and in_time:
+        if epoch % interval and epoch < epochs and in_time:
             continue
         losses = gauge.measure(method, epoch)
         stopped_by = referee.judge(method.weights, losses)
@@ -102,6 +107,17 @@ def train(
         elif epoch == epochs:
             stopped_by = "epochs"
     return Trained(*referee.verdict(), epoch, stopped_by, method.rows_seen, clock.elapsed())
+
+
+def _longest_interval(settings: TrainingSettings, epochs: int) -> int:
+    """Epochs from one measurement to the next: more than one only in a run of many short ones."""
+    longest = epochs // _MIN_MEASUREMENTS
+    if settings.early_stopping:
+        # One iteration of these can go from the best validation loss to overfitting.
+        if settings.optimizer in ("lbfgs", "conjugate_gradient"):
+            return 1
+        longest = min(longest, settings.patience // _MEASUREMENTS_PER_PATIENCE)
+    return max(1, longest)
 
 
 def _method(
@@ -136,7 +152,6 @@ class _Gauge:
         loss: Loss,
         examples: Examples,
         validation: Examples | None,
-        epochs: int,
         rng: np.random.Generator,
     ) -> None:
         loss, sample = replace(loss, smoothing=0.0), examples
@@ -145,9 +160,7 @@ class _Gauge:
         self._sample = Objective(network, loss, sample.held())
         self._validation = Objective(network, loss, validation) if validation else None
         measured = len(sample) + len(validation or ())
-        affordable = math.ceil(_TRAINED_PER_MEASURED_ROW * measured / len(examples))
-        self.interval = max(1, min(affordable, epochs // _MIN_MEASUREMENTS))
-        """Epochs from one measurement to the next: more than one only in a run of many short ones."""
+        self.affordable_interval = math.ceil(_TRAINED_PER_MEASURED_ROW * measured / len(examples))
 
     def train_loss(self, method: Method) -> float:
         return self._sample.value(method.weights) if method.loss is None else method.loss

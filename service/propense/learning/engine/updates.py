@@ -17,8 +17,8 @@ from propense.schemas.engine import TrainingSettings
 
 MAX_WINDOW: Final = 128
 _EPSILON: Final = 1e-8
-# Four vectors of this length stay in the second-level cache through all of an update's passes.
-_SLICE: Final = 16_384
+# Four vectors of this length stay in the cache through all of an update's passes.
+_SLICE: Final = 49_152
 # The quintic of Keller Jordan's Muon, which pushes every singular value towards 1.
 _NEWTON_SCHULZ: Final = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS: Final = 3
@@ -44,7 +44,7 @@ class Backprop:
     def __init__(self, weights: Array, gradient: Array, settings: TrainingSettings) -> None:
         self.coefficients = buffer(1)
         self._rate = settings.learning_rate
-        self._change = change = np.zeros_like(weights)
+        self._change = change = buffer(len(weights))
         self.program: Program = [partial(np.add, weights, gradient, weights)]
         if settings.momentum:
             self.program = [
@@ -73,7 +73,7 @@ class Adam:
         self.growth = 1.0
         """How far the last planned window scales the gradient up."""
         self._settings = settings
-        self._first, self._second = np.zeros_like(weights), np.zeros_like(weights)
+        self._first, self._second = buffer(len(weights)), buffer(len(weights))
         carry, step_size = scalar(settings.momentum / math.sqrt(settings.beta2)), self.coefficients[1, ...]
         self.program: Program = []
         for start in range(0, len(weights), _SLICE):
@@ -138,7 +138,7 @@ class Muon:
 def _orthogonal_step(layer: Array, direction: Array, rate: Array) -> Program:
     units, reads = layer.shape
     side = min(units, reads)
-    gram, factor, spare = buffer(side, side), buffer(side, side), np.empty_like(direction)
+    gram, factor, spare = buffer(side, side), buffer(side, side), buffer(units, reads)
     linear, cubic, quintic = _NEWTON_SCHULZ
     diagonal = factor.reshape(-1)[:: side + 1]
     program: Program = [_normalise(direction)]
