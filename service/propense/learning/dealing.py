@@ -3,7 +3,8 @@
 A key gives its group a fixed place between 0 and 1: the lowest places test, the next validate and the rest
 train. So a test row stays a test row as the data grows. Where that gives a side less than half of its share
 of the rows, all groups are dealt again by class, in the order of their places; where it does so only for some
-classes, only their groups are. Every class, and both values of every flag, reach the training side.
+classes, only their groups are, unless both held-out sides have five rows of the class anyway. Every class,
+and both values of every flag, reach the training side.
 """
 
 from typing import Final
@@ -17,6 +18,8 @@ from propense.schemas.splits import SplitSettings
 TEST: Final = 0
 VALIDATION: Final = 1
 TRAIN: Final = 2
+
+ENOUGH_HELD_OUT_OF_CLASS: Final = 5
 
 _GOLDEN_RATIO: Final = 0.6180339887498949
 
@@ -77,7 +80,9 @@ def deal(groups: Groups, outputs: Outputs, targets: Targets, settings: SplitSett
     classes = _Classes(groups, outputs, targets)
     by_key = _side_at(groups.places, shares)
     side = by_key.copy()
-    short = np.array([_is_short(side[members], shares) for members in classes.members])
+    short = np.array(
+        [_is_short(side[members], shares, ENOUGH_HELD_OUT_OF_CLASS) for members in classes.members]
+    )
     short |= _is_short(side[groups.of_row], shares)
     if short.any():
         strata = classes.rarest()
@@ -95,10 +100,11 @@ def _side_at(places: Floats, shares: Floats) -> Indices:
     return np.searchsorted(np.cumsum(shares[:TRAIN]), places, side="right")
 
 
-def _is_short(side_of_row: Indices, shares: Floats) -> bool:
-    """Whether a side that is due a row or more has less than half of its due."""
+def _is_short(side_of_row: Indices, shares: Floats, enough: float = np.inf) -> bool:
+    """Whether a side that is due a row or more has less than half of its due, and less than `enough`."""
     due = shares * len(side_of_row)
-    return bool(((np.bincount(side_of_row, minlength=3) < due / 2) & (due >= 1)).any())
+    least = np.minimum(due / 2, [enough, enough, np.inf])
+    return bool(((np.bincount(side_of_row, minlength=3) < least) & (due >= 1)).any())
 
 
 def _stratify(sizes: Indices, strata: Indices, shares: Floats) -> Indices:

@@ -7,7 +7,6 @@ from typing import Final
 import numpy as np
 
 from propense.learning.histograms import Counter, Counts, category_edges, number_edges
-from propense.learning.wording import listed
 from propense.schemas.arrays import FIRST_LEVEL_CODE, Floats, Rows, Scores
 from propense.schemas.drift import (
     ColumnDrift,
@@ -18,6 +17,7 @@ from propense.schemas.drift import (
     ScoreReference,
 )
 from propense.schemas.signature import InputColumn, Signature
+from propense.schemas.wording import listed
 
 MIN_ROWS: Final = 50
 PSI_ALARM: Final = 0.2
@@ -35,7 +35,7 @@ _UNKNOWN: Final = 1
 def make_reference(signature: Signature, rows: Rows, scores: Scores) -> DriftReference:
     """`scores` may be of other rows than `rows`, such as a sample of them or the held-out ones."""
     return DriftReference(
-        numbers=list(map(_number_reference, signature.numeric, rows.numbers.T)),
+        numbers=list(map(_number_reference, signature.numeric, map(np.ascontiguousarray, rows.numbers.T))),
         categories=list(map(_category_reference, signature.categorical, rows.codes.T)),
         scores=list(map(_score_reference, signature.outputs.names, scores.T)),
         inputs=[column.name for column in signature.inputs],

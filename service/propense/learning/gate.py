@@ -7,11 +7,11 @@ import numpy as np
 
 from propense.learning.ranking import centred_ranks
 from propense.learning.row_losses import row_losses, total_loss
-from propense.learning.wording import listed
 from propense.schemas.arrays import Floats, Keys, Scores, Targets
 from propense.schemas.gate import LossName, LossVerdict
 from propense.schemas.intervals import paired_interval
 from propense.schemas.signature import Outputs, Signature
+from propense.schemas.wording import listed
 
 MIN_ROWS: Final = 30
 MIN_GROUPS: Final = 5

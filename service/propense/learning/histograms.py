@@ -11,6 +11,7 @@ from propense.schemas.arrays import FIRST_LEVEL_CODE, MISSING_CODE, UNKNOWN_CODE
 NUMBER_BINS: Final = 10
 CATEGORY_BINS: Final = 20
 MIN_LEVEL_ROWS: Final = 5
+EDGE_SAMPLE_ROWS: Final = 50_000
 
 _COMPARISONS_AT_ONCE: Final = 1 << 20
 
@@ -22,10 +23,14 @@ def number_edges(values: Floats, noise: float = 0) -> list[float]:
 
     No edge parts two values that differ only by the relative `noise`.
     """
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if not len(distinct):
+    known = values[~np.isnan(values)]
+    if not len(known):
         return []
-    low, high = float(distinct[0]), float(distinct[-1])
+    sample = (
+        np.random.default_rng(0).choice(known, EDGE_SAMPLE_ROWS) if len(known) > EDGE_SAMPLE_ROWS else known
+    )
+    distinct, counts = np.unique(sample, return_counts=True)
+    low, high = float(known.min()), float(known.max())
     margin = 0.01 * ((high - low) or abs(low) or 1)
     apart = np.diff(distinct) > noise * np.minimum(np.abs(distinct[1:]), high - low)
     cuts, below = (distinct[:-1] + distinct[1:]) / 2, np.cumsum(counts)[:-1] / counts.sum()

@@ -12,10 +12,10 @@ from typing import Final
 import numpy as np
 
 from propense.learning.ranking import centred_ranks
-from propense.learning.wording import listed
 from propense.schemas.arrays import Floats, Indices
 from propense.schemas.gate import Leak
 from propense.schemas.signature import Signature
+from propense.schemas.wording import listed
 
 MIN_ROWS: Final = 50
 MAX_TERMS: Final = 100

@@ -6,10 +6,10 @@ import numpy as np
 
 from propense.errors import InvalidInputError
 from propense.learning.dealing import TEST, TRAIN, VALIDATION, Groups, deal
-from propense.learning.wording import listed
 from propense.schemas.arrays import Floats, Indices, Keys, Sides, Targets
 from propense.schemas.signature import Outputs
 from propense.schemas.splits import SplitSettings, SplitSummary
+from propense.schemas.wording import listed
 
 MIN_ROWS_TO_SPLIT: Final = 20
 
