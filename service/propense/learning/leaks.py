@@ -170,7 +170,8 @@ def _predicts(column: str, table: Indices, sizes: Indices, labels: _Labels) -> L
     if not len(plain):
         return None
     target, right = labels.columns[plain[0]], 1 - left[plain[0]] / rows
-    reason = f"{column!r} alone tells {target!r} in {right:.1%} of the rows checked."
+    told = repr(target) if labels.exclusive else f"whether {target!r} is {labels.values[plain[0]][0]}"
+    reason = f"{column!r} alone tells {told} in {right:.1%} of the rows checked."
     return Leak(column=column, target=target, reason=reason)
 
 
