@@ -90,7 +90,11 @@ def train(
     clock = _Clock(settings.max_seconds, epochs, report)
     gauge = _Gauge(network, loss, examples, validation, rng)
     interval = min(gauge.affordable_interval, _longest_interval(settings, epochs))
-    method = _method(network, loss, start, examples, settings, epochs, dropout, rng)
+    if settings.optimizer in WHOLE_BATCH_OPTIMIZERS:
+        objective = Objective(network, loss, examples, penalty=settings.weight_decay)
+        method = _whole_batch_method(objective, start, settings, epochs, rng)
+    else:
+        method = Descent(network, loss, start, examples, settings, epochs=epochs, dropout=dropout, rng=rng)
     referee = Referee(settings, start, gauge.train_loss(method), min_epochs)
 
     epoch, stopped_by = 0, None
@@ -120,19 +124,9 @@ def _longest_interval(settings: TrainingSettings, epochs: int) -> int:
     return max(1, longest)
 
 
-def _method(
-    network: Network,
-    loss: Loss,
-    start: Array,
-    examples: Examples,
-    settings: TrainingSettings,
-    epochs: int,
-    dropout: float,
-    rng: np.random.Generator,
+def _whole_batch_method(
+    objective: Objective, start: Array, settings: TrainingSettings, epochs: int, rng: np.random.Generator
 ) -> Method:
-    if settings.optimizer not in WHOLE_BATCH_OPTIMIZERS:
-        return Descent(network, loss, start, examples, settings, epochs=epochs, dropout=dropout, rng=rng)
-    objective = Objective(network, loss, examples, penalty=settings.weight_decay)
     if settings.optimizer == "lbfgs":
         return Lbfgs(objective, start, settings.learning_rate)
     if settings.optimizer == "conjugate_gradient":
