@@ -91,8 +91,9 @@ def test_rows_summed_over_several_chunks():
 
 
 @pytest.mark.parametrize("kind", ["softmax", "sigmoid"])
-def test_outputs_far_past_the_range_of_exp(kind):
-    check_against_numerical_gradient(Network(3, (), 3), Loss(kind), rows=8, spread=1000)
+@pytest.mark.parametrize("rows", [1, 8])
+def test_outputs_far_past_the_range_of_exp(kind, rows):
+    check_against_numerical_gradient(Network(3, (), 3), Loss(kind), rows, spread=1000)
 
 
 @pytest.mark.parametrize("activation", ["logistic", "tanh", "silu"])

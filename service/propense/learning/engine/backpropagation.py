@@ -83,11 +83,6 @@ class Batch:
         block.features.take(positions, 0, self.features, "clip")
         block.targets.take(positions, 0, self.targets, "clip")
 
-    def load_row(self, block: Block, position: int) -> None:
-        """For a batch of one, at half the cost of `load`."""
-        self.features[0] = block.features[position]
-        self.targets[0] = block.targets[position]
-
     def _split_inputs(self) -> tuple[Array, Array]:
         network = self._wiring.network
         skipping = buffer(self._rows, network.skipping_inputs)

@@ -1,10 +1,10 @@
 """Gradient descent by case, mini-batch or full batch, under any update rule."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, count
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 
@@ -109,11 +109,9 @@ class Descent:
     def _steps(self, block: Block, batches: Indices) -> None:
         """The hot loop."""
         batch = self._batches[batches.shape[1]]
-        single, coefficients = batches.shape[1] == 1, self._rule.coefficients
-        load: Callable[[Block, Any], None] = batch.load_row if single else batch.load
-        picks = batches[:, 0].tolist() if single else batches
+        load, coefficients = batch.load, self._rule.coefficients
         program = batch.forward + batch.backward + self._update
-        for positions, planned in zip(picks, self._coefficients, strict=False):
+        for positions, planned in zip(batches, self._coefficients, strict=False):
             coefficients[...] = planned
             load(block, positions)
             for call in program:

@@ -80,7 +80,12 @@ def _keep_exp_in_range(raw: Array) -> Call:
         if flat.item(flat.argmax()) > _SAFE_EXPONENT or flat.item(flat.argmin()) < -_SAFE_EXPONENT:
             run(shift)
 
-    return keep_in_range
+    def keep_one_row_in_range() -> None:
+        largest = flat.item(flat.argmax())
+        if abs(largest) > _SAFE_EXPONENT:
+            np.subtract(raw, largest, raw)
+
+    return keep_one_row_in_range if raw.shape[1] == 1 else keep_in_range
 
 
 def _softmax(raw: Array, targets: Array) -> LossProgram:

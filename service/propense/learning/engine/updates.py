@@ -72,6 +72,7 @@ class Adam:
         self.coefficients = buffer(2) if coefficients is None else coefficients
         self.growth = 1.0
         """How far the last planned window scales the gradient up."""
+        self._growths = settings.beta2 ** (np.arange(1, MAX_WINDOW + 1) / -2)
         self._settings = settings
         self._first, self._second = buffer(len(weights)), buffer(len(weights))
         carry, step_size = scalar(settings.momentum / math.sqrt(settings.beta2)), self.coefficients[1, ...]
@@ -96,7 +97,7 @@ class Adam:
         _flush_tiny(self._first)
         self._second /= self.growth**2
         np.maximum(self._second, _EPSILON**2 / (1 - beta2), out=self._second)
-        growth = beta2 ** ((steps[0] - 1 - steps) / 2)
+        growth = self._growths[: len(steps)]
         self.growth = float(growth[-1])
         unbiased = (1 - beta1) / (1 - beta1**steps) * np.sqrt((1 - beta2**steps) / (1 - beta2))
         return [growth, self._settings.learning_rate * schedule * unbiased]
