@@ -1,0 +1,115 @@
+"""Dates and times as people write them: `2024-01-31T09:30Z`, `31/01/24`, `Jan 31, 2024 9:30 AM`."""
+
+from functools import cache
+from typing import Final
+
+import polars as pl
+
+from propense.tables.cells import evaluate
+
+MOMENT: Final = pl.Datetime("us")
+DAY: Final = 86_400_000_000
+"""In the microseconds of `MOMENT`."""
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {
+    spelling: str(number)
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3])
+} | {"sept": "9"}
+_NAME = "|".join(_MONTHS)
+_DAY = r"(?<d>[0-9]{1,2})(?:st|nd|rd|th)?"
+_YEAR = r"(?<y>[0-9]{4}|[0-9]{2})"
+_FORMS = (
+    rf"(?<y>[0-9]{{4}})[-/.](?<m>[0-9]{{1,2}}|{_NAME})[-/.]{_DAY}",
+    rf"{_DAY}\.?[- /]?(?<m>{_NAME})\.?,?[- /]?{_YEAR}",
+    rf"(?<m>{_NAME})\.?[- /]{_DAY}(?:, ?|[- /]){_YEAR}",
+    r"(?<y>(?:19|20)[0-9]{2})(?<m>[0-9]{2})(?<d>[0-9]{2})",
+    r"(?<y>(?:19|20)[0-9]{2})-(?<m>[0-9]{2})(?<d>)",
+    rf"(?<m>{_NAME})[- ](?<y>[0-9]{{4}})(?<d>)",
+)
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +"
+_TIME = (
+    r"(?:t|,? +)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))? ?(?<half>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?:(?<east>[-+])(?<zone_hours>[0-9]{2}):?(?<zone_minutes>[0-9]{2})?)?$"
+)
+_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,9})?Z?)?$"
+
+LOOKS_LIKE: Final = (
+    rf"(?i)^(?:[a-z]+,? +)?(?:[0-9]{{1,4}}[-/.][0-9]{{1,2}}(?:[-/.][0-9]|$)"
+    rf"|(?:[0-9]{{1,4}}[a-z]{{0,2}}\.?[- /]?)?(?:{_NAME})\.?,?[- /]?[0-9])"
+)
+"""A quick test, which every date that is not also a number passes."""
+SHORT_YEAR: Final = r"^[0-9]{1,2}[-/. ][0-9A-Za-z]+[-/. ][0-9]{2}(?: |$)"
+ZONED: Final = r":[0-9.]+ ?[-+][0-9:]{2,5}$"
+LAST_SHORT_YEAR: Final = 49
+"""Two-digit years up to this one lie in the 2000s."""
+
+
+def read_dates(texts: pl.Series, order: str) -> pl.Series:
+    """Trimmed texts as moments in UTC; null where one is not a date in this order of day and month."""
+    texts = texts.alias("")
+    if texts.str.contains(_ISO).all():
+        return evaluate(texts, _iso_moment())
+    distinct = texts.drop_nulls().unique()
+    return texts.replace_strict(distinct, _any_moment(distinct, order), default=None, return_dtype=MOMENT)
+
+
+def both_readings(texts: pl.Series) -> pl.DataFrame:
+    """Trimmed texts with the day first (`first`) and with the month first (`second`)."""
+    first = read_dates(texts, "dmy")
+    order_matters = texts.alias("").str.contains(r"(?:^| )[0-9]{1,2}[-/.] ?[0-9]").any()
+    return pl.DataFrame({"first": first, "second": read_dates(texts, "mdy") if order_matters else first})
+
+
+@cache
+def _iso_moment() -> pl.Expr:
+    text = pl.first().str.strip_suffix("Z").str.replace(" ", "T", literal=True)
+    full = pl.when(text.str.len_bytes() == 10).then(text + "T00:00:00").otherwise(text)
+    moment = full.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+    return pl.when(~text.str.starts_with("0000")).then(moment)
+
+
+def _any_moment(texts: pl.Series, order: str) -> pl.Series:
+    lower = texts.str.to_lowercase().str.replace(_WEEKDAY, "")
+    days = lower.str.replace(_TIME, "")
+    distinct = days.unique()
+    midnights = days.replace_strict(distinct, evaluate(distinct, _midnight(order)), return_dtype=MOMENT)
+    clock = lower.str.extract_groups(_TIME).struct.unnest()
+    return clock.select(pl.lit(midnights) + _since_midnight()).to_series()
+
+
+@cache
+def _midnight(order: str) -> pl.Expr:
+    first, second = order[:2]
+    numeric = (
+        rf"(?<{first}>[0-9]{{1,2}})[-/](?<{second}>[0-9]{{1,2}})[-/]{_YEAR}",
+        rf"(?<{first}>[0-9]{{1,2}})\. ?(?<{second}>[0-9]{{1,2}})\. ?(?<y>[0-9]{{4}})",
+        # With fewer digits, this would be a version such as 1.2.10.
+        rf"(?<{first}>[0-9]{{2}})\.(?<{second}>[0-9]{{2}})\.(?<y>[0-9]{{2}})",
+    )
+    text = pl.first()
+    parts = pl.coalesce(
+        pl.when(text.str.contains(f"^{form}$")).then(text.str.replace(f"^{form}$", "${y} ${m} ${d}"))
+        for form in (*numeric, *_FORMS)
+    ).str.split_exact(" ", 2)
+    digits, month, day = (parts.struct[index] for index in range(3))
+    year = digits.cast(pl.Int32)
+    century = (
+        pl.when(digits.str.len_bytes() == 4).then(0).when(year <= LAST_SHORT_YEAR).then(2000).otherwise(1900)
+    )
+    iso = pl.format("{}-{}-{}", year + century, month.replace(_MONTHS), day.replace("", "1"))
+    return pl.when(year + century >= 1000).then(iso.str.to_date("%Y-%m-%d", strict=False).cast(MOMENT))
+
+
+@cache
+def _since_midnight() -> pl.Expr:
+    hour, minute, second, zone_hours, zone_minutes = (
+        pl.col(name).cast(pl.Float64).fill_null(0)
+        for name in ("hour", "minute", "second", "zone_hours", "zone_minutes")
+    )
+    half = pl.col("half")
+    hours = pl.when(half == "am").then(hour % 12).when(half == "pm").then(hour % 12 + 12).otherwise(hour)
+    zone = (zone_hours * 60 + zone_minutes) * pl.when(pl.col("east") == "-").then(-1).otherwise(1)
+    microseconds = (((hours * 60 + minute - zone) * 60 + second) * 1e6).round().cast(pl.Int64)
+    return pl.when(hour <= 24, minute < 60, second < 61).then(microseconds.cast(pl.Duration("us")))

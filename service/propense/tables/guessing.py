@@ -1,0 +1,75 @@
+"""What a column holds, judged by a survey of all its values."""
+
+import re
+from typing import Literal, TypeAlias
+
+from propense.tables.cells import TRUTHS
+from propense.tables.identifiers import is_id_name
+from propense.tables.survey import Kind, Survey, Tally
+
+Content: TypeAlias = Literal["number", "date", "boolean", "category"]
+"""Ids and free text are told from these later, by how often their values repeat."""
+
+_RANGE = re.compile(
+    r"^[<>≤≥]=? ?\d|\d ?(\+|(or |and )?(more|over|less|plus))$|^\d+ ?(-|–|to) ?\d+$", re.IGNORECASE
+)
+_FEW_WORDS = 5
+
+
+def guess_content(name: str, survey: Survey) -> Content:
+    values = survey[Kind.VALUE].count
+    if values and survey[Kind.TRUTH].count == values > survey[Kind.NUMBER].count and _are_truths(survey):
+        return "boolean"
+    if _prevail(survey[Kind.DATE], survey[Kind.NUMBER], survey[Kind.WORD]):
+        return "date"
+    numbers = survey[Kind.NUMBER]
+    if holds_codes(survey) or (numbers.count < values and is_id_name(name)):
+        return "category"
+    if not numbers.is_varied and any(map(_RANGE.search, survey[Kind.WORD].examples)):
+        return "category"
+    return "number" if _prevail(numbers, survey[Kind.DATE], survey[Kind.WORD]) else "category"
+
+
+def holds_codes(survey: Survey) -> bool:
+    """Leading zeros mark codes, unless the column also has fractions."""
+    has_fractions = survey[Kind.FRACTION_BY_POINT].count or survey[Kind.FRACTION_BY_COMMA].count
+    return bool(survey[Kind.CODE].count and not has_fractions)
+
+
+def _are_truths(survey: Survey) -> bool:
+    """Single letters count only in their pairs: `F` and `N` may be anything."""
+    letters = {text.lower() for text in survey[Kind.TRUTH].examples if len(text) == 1 and text.isalpha()}
+    truths = {TRUTHS[text.lower()] for text in survey[Kind.TRUTH].examples}
+    return not letters or (len(truths) == 2 and (letters <= {"y", "n"} or letters <= {"t", "f"}))
+
+
+def _prevail(readable: Tally, *others: Tally) -> bool:
+    """Whether the other values are strays, and not levels in their own right."""
+    strays = sum(tally.count for tally in others)
+    if not readable.count or not strays:
+        return bool(readable.count)
+    share = strays / (strays + readable.count)
+    words = sum(len(tally.examples) for tally in others)
+    if readable.is_varied:
+        return share <= 0.1 or words <= _FEW_WORDS
+    are_measurements = len(readable.examples) >= max(3 * words, readable.count / 2)
+    return share <= 0.02 or (are_measurements and share <= 0.25)
+
+
+def boolean_labels(survey: Survey) -> list[str]:
+    """The commonest spelling of false and of true. One that never occurs is spelled to match the other."""
+    seen: dict[bool, str] = {}
+    for text, _ in survey[Kind.TRUTH].examples.most_common():
+        seen.setdefault(TRUTHS[text.lower()], text)
+    known = next(iter(seen.values()), "true")
+    pair = ("no", "yes") if known.lower() in ("no", "yes") else ("false", "true")
+    style = str.upper if known.isupper() else str.title if known.istitle() else str.lower
+    return [seen.get(truth, style(pair[truth])) for truth in (False, True)]
+
+
+def means_gap_among_levels(survey: Survey) -> bool:
+    """In a file whose numbers have `NA` for a gap, whether this category's `NA` is one too."""
+    levels = survey[Kind.VALUE]
+    count = sum(count for text, count in survey[Kind.GAP].examples.items() if text.lower() == "na")
+    are_codes = all(text.isupper() and 2 <= len(text) <= 5 for text in levels.examples)
+    return 0 < count < 0.1 * levels.count and not are_codes

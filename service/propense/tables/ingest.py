@@ -1,0 +1,139 @@
+"""A file in, a typed and profiled Parquet file out. One pass surveys the values, and a second converts them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from propense.errors import InvalidInputError
+from propense.schemas.columns import Column, TableSummary
+from propense.schemas.reading import ReadLimits, ReadOptions
+from propense.tables.appending import Parent
+from propense.tables.converting import Converter
+from propense.tables.plans import Like, Plan, column_notes, plan_columns
+from propense.tables.profiles import profile
+from propense.tables.raw import LINE, RawTable, Request, listed, unread_name
+from propense.tables.sources import open_table
+from propense.tables.survey import Survey, survey_table
+
+_ROW_GROUP_CELLS = 4_000_000
+_PROFILED_CELLS = 8_000_000
+
+_Schema = dict[str, pl.DataType]
+
+
+def ingest(
+    source: Path, destination: Path, options: ReadOptions, limits: ReadLimits, like: Sequence[Like] = ()
+) -> TableSummary:
+    """Columns named in `like` are read by that type and spelling."""
+    known = {column.name: column for column in like}
+    with open_table(source, Request(options, limits, known)) as table:
+        rows, surveys = _survey(table, options, like)
+        converters = [Converter(plan) for plan in plan_columns(table, surveys, options, known)]
+        schema = _schema(converters)
+        _write(lambda: _typed_batches(table, converters), schema, destination)
+    return _summarize(destination, rows, table, converters, {})
+
+
+def append(
+    parent: Path,
+    parent_columns: Sequence[Column],
+    source: Path,
+    destination: Path,
+    options: ReadOptions,
+    limits: ReadLimits,
+) -> TableSummary:
+    """The parent's rows, then the file's."""
+    old = Parent(parent, parent_columns)
+    with open_table(source, Request(options, limits, old.columns)) as table:
+        rows, surveys = _survey(table, options, parent_columns)
+        converters = [Converter(plan) for plan in old.plan_addition(table, surveys, options)]
+        schema = _schema(converters) | old.unread_schema()
+
+        def batches() -> Iterator[pl.DataFrame]:
+            return (
+                _conform(batch, schema) for batch in chain(old.batches(), _typed_batches(table, converters))
+            )
+
+        _write(batches, schema, destination)
+    return _summarize(destination, old.rows + rows, table, converters, old.columns)
+
+
+def _survey(table: RawTable, options: ReadOptions, like: Sequence[Like]) -> tuple[int, list[Survey]]:
+    # Only markers that hold for every column may be kept from the survey.
+    shared = set.intersection(*(set(column.spelling.missing) for column in like)) if like else set()
+    inherited = shared if {column.name for column in like} >= set(table.names) else ()
+    rows, surveys = survey_table(table, [*options.missing, *inherited])
+    if not rows:
+        raise InvalidInputError(
+            f"The file has the names {listed(table.names)}, but no rows. Add rows below them."
+        )
+    return rows, surveys
+
+
+def _schema(converters: list[Converter]) -> _Schema:
+    values = {converter.plan.name: converter.plan.dtype for converter in converters}
+    return values | {unread_name(each.plan.name): pl.String() for each in converters if each.may_leave_unread}
+
+
+def _typed_batches(table: RawTable, converters: list[Converter]) -> Iterator[pl.DataFrame]:
+    for batch in table.batches():
+        values, unread, lines = {}, {}, batch[LINE]
+        for converter in converters:
+            plan = converter.plan
+            values[plan.name], texts = converter.convert(batch.to_series(plan.position), lines)
+            if texts is not None:
+                unread[unread_name(plan.name)] = texts
+        yield pl.DataFrame(values | unread)
+
+
+def _conform(batch: pl.DataFrame, schema: _Schema) -> pl.DataFrame:
+    present = batch.to_dict()
+    nothing = pl.Series(dtype=pl.Null).extend_constant(None, batch.height)
+    return pl.DataFrame({name: present.get(name, nothing).cast(dtype) for name, dtype in schema.items()})
+
+
+def _write(batches: Callable[[], Iterator[pl.DataFrame]], schema: _Schema, destination: Path) -> None:
+    source = register_io_source(lambda *_: batches(), schema=schema)
+    rows = min(max(_ROW_GROUP_CELLS // len(schema), 2000), 100_000)
+    source.sink_parquet(destination, compression="lz4", row_group_size=rows)
+
+
+def _summarize(
+    path: Path, rows: int, table: RawTable, converters: list[Converter], before: Mapping[str, Column]
+) -> TableSummary:
+    columns = []
+    step = max(1, _PROFILED_CELLS // rows)
+    for start in range(0, len(converters), step):
+        group = converters[start : start + step]
+        frame = pl.scan_parquet(path, glob=False).select(pl.nth(range(start, start + len(group)))).collect()
+        for converter, values in zip(group, frame, strict=True):
+            plan = converter.plan
+            columns.append(_describe(plan, values, converter.strays, before.get(plan.name)))
+            plan.notes += converter.notes(table.unit)
+    plans = [converter.plan for converter in converters]
+    return TableSummary(rows=rows, columns=columns, notes=table.notes + column_notes(plans))
+
+
+def _describe(plan: Plan, values: pl.Series, strays: int, before: Column | None) -> Column:
+    spelling = plan.spelling
+    if before:
+        strays += before.strays
+        # Predictions go on accepting the spelling that they did before.
+        earlier = before.spelling.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+        spelling = spelling.model_copy(update=earlier)
+    known = Column(
+        name=plan.name,
+        type=plan.fixed_type or plan.content,
+        missing=0,
+        strays=strays,
+        declared=plan.declared,
+        spelling=spelling,
+    )
+    column = profile(known, values, type_is_fixed=plan.fixed_type is not None)
+    if column.type != known.type:
+        kind = {"id": "an id", "text": "free text"}.get(column.type, "a category")
+        plan.notes.append(f"taken for {kind}; set type to change that")
+    return column

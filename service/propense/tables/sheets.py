@@ -1,0 +1,96 @@
+"""Excel workbooks, old and new."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+
+import fastexcel
+import polars as pl
+
+from propense.errors import InvalidInputError
+from propense.schemas.reading import ReadLimits
+from propense.tables.grid import WIDTH, tidy_table
+from propense.tables.layout import HEAD_ROWS, Record, find_layout, first_line
+from propense.tables.raw import RawTable, Request, check_size, check_width, listed, numbered, quoted
+
+_BYTES_PER_CELL = 32
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})([0-9]{1,10})["'][^>/]*>""")
+
+
+def check_workbook(archive: zipfile.ZipFile, limits: ReadLimits) -> None:
+    """The Excel reader lays a sheet out in full, so one cell in a far corner would cost gigabytes."""
+    check_size(sum(member.file_size for member in archive.infolist()), limits)
+    for member in archive.infolist():
+        rows = columns = 0
+        with archive.open(member) as part:
+            end = b""
+            while chunk := part.read(1 << 22):
+                if cells := _FILLED_CELL.findall(end + chunk):
+                    letters, numbers = map(set, zip(*cells, strict=True))
+                    columns = max(columns, *map(_column_number, letters))
+                    rows = max(rows, *map(int, numbers))
+                end = chunk[-200:]
+        check_width(columns, limits)
+        check_size(rows * columns * _BYTES_PER_CELL, limits)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters.upper())))
+
+
+def read_sheet(data: bytes, request: Request) -> RawTable:
+    book = fastexcel.read_excel(data)
+    name, cells = _choose_sheet(book, request.options.sheet)
+    check_width(cells.width, request.limits)
+    start = first_line(request.options)
+    rows = cells.slice(start - 1, HEAD_ROWS).iter_rows()
+    layout = find_layout(
+        [Record(line, [cell or "" for cell in row]) for line, row in enumerate(rows, start)], request
+    )
+    if len(book.sheet_names) > 1 and request.options.sheet is None:
+        others = listed(other for other in book.sheet_names if other != name)
+        layout.notes.insert(0, f"Read the sheet {quoted(name)}; set sheet to read {others}.")
+
+    def batches() -> Iterator[pl.DataFrame]:
+        body = numbered(cells.slice(layout.first_line - 1), layout.first_line)
+        yield body.with_columns(pl.lit(cells.width, pl.Int64).alias(WIDTH))
+
+    return tidy_table(layout, batches, request, delimiter=None, unit="row")
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, pl.DataFrame]:
+    """The one asked for, else the first that shows a table, else the first that holds anything."""
+    names = book.sheet_names
+    if wanted is not None:
+        by_number = {str(number): name for number, name in enumerate(names, 1)}
+        name = wanted if wanted in names else by_number.get(wanted)
+        if name is None:
+            raise InvalidInputError(
+                f"There is no sheet {quoted(wanted)}. Set sheet to one of {listed(names)}.",
+                option="sheet",
+                choices=names,
+            )
+        return name, _cells(book, name)[0]
+    lesser = []
+    for name in names:
+        cells, visible = _cells(book, name)
+        if visible and min(cells.shape) > 1:
+            return name, cells
+        if cells.width:
+            lesser.append((name, cells))
+    if not lesser:
+        raise InvalidInputError("The workbook is empty. Send one with a table.")
+    return lesser[0]
+
+
+def _cells(book: fastexcel.ExcelReader, name: str) -> tuple[pl.DataFrame, bool]:
+    """A sheet as text, and whether it is visible."""
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    texts = sheet.to_polars()
+    # As text, the reader rounds to nine decimals.
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = {}
+    for position, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
+        columns[str(position)] = number.cast(pl.String).zip_with(rounded, text)
+    return pl.DataFrame(columns), sheet.visible == "visible"

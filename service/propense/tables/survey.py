@@ -1,0 +1,171 @@
+"""Counts what kinds of value each column holds, over all its rows, in bounded memory."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Final
+
+import polars as pl
+
+from propense.tables import dates, numbers
+from propense.tables.cells import EXACT_WHOLE, GAPS, PADDING, TRUTHS, as_text, is_among
+from propense.tables.raw import RawTable
+
+EXAMPLES: Final = 32
+_CODE = r"^(?:0[0-9]+|\+[0-9]{8,}|-?[0-9]{19,})$"
+
+
+class Kind(Enum):
+    """A value can be of several kinds."""
+
+    PADDED = auto()
+    GAP = auto()
+    """A word such as `NA`."""
+    VALUE = auto()
+    """Neither blank, nor a gap, nor named by `missing`."""
+    TRUTH = auto()
+    WORD = auto()
+    """A value that is neither a number nor a date."""
+    NUMBER = auto()
+    CODE = auto()
+    """Digits that a number would not keep: `00501`, `+4930123456`."""
+    LONG = auto()
+    """A whole number that only an integer holds exactly."""
+    SIGNED = auto()
+    """With a currency or percent sign."""
+    ONLY_POINT = auto()
+    ONLY_COMMA = auto()
+    TWO_WAY_NUMBER = auto()
+    FRACTION_BY_POINT = auto()
+    FRACTION_BY_COMMA = auto()
+    DATE = auto()
+    ONLY_DMY = auto()
+    ONLY_MDY = auto()
+    TWO_WAY_DATE = auto()
+    TIMED = auto()
+    ZONED = auto()
+    SHORT_YEAR = auto()
+
+
+@dataclass
+class Tally:
+    count: int = 0
+    examples: Counter[str] = field(default_factory=Counter)
+    """All the distinct values with their counts, unless there are `EXAMPLES` or more."""
+
+    @property
+    def is_varied(self) -> bool:
+        return len(self.examples) >= EXAMPLES
+
+    @property
+    def first(self) -> str:
+        return next(iter(self.examples))
+
+
+Survey = defaultdict[Kind, Tally]
+_Kinds = Iterator[tuple[Kind, pl.DataFrame]]
+
+
+def survey_table(table: RawTable, markers: Sequence[str]) -> tuple[int, list[Survey]]:
+    """The number of rows, and a survey of each column."""
+    surveys = [Survey(Tally) for _ in table.names]
+    rows = 0
+    for batch in table.batches():
+        # A short first look lets most columns of measurements take the quick way from then on.
+        for part in (batch,) if rows else (batch.head(500), batch.slice(500)):
+            if part.height:
+                _add_batch(part, surveys, markers)
+        rows += batch.height
+    return rows, surveys
+
+
+def _add_batch(batch: pl.DataFrame, surveys: list[Survey], markers: Sequence[str]) -> None:
+    columns = [
+        _without_measurements(as_text(cells), survey) for cells, survey in zip(batch, surveys, strict=False)
+    ]
+    counts = [
+        (position, cells.alias("raw").value_counts()) for position, cells in enumerate(columns) if cells.len()
+    ]
+    if not counts:
+        return
+    # All columns' distinct values are judged together, so that a wide table costs no more than a long one.
+    positions = pl.Series("column", [position for position, _ in counts])
+    sizes = pl.Series([frame.height for _, frame in counts])
+    distinct = pl.concat([frame for _, frame in counts]).hstack([positions.repeat_by(sizes).explode()])
+    for kind, values in _classify(distinct.drop_nulls("raw"), markers):
+        tallies = values.group_by("column").agg(
+            pl.col("count").sum().alias("total"), pl.col("text", "count").head(EXAMPLES)
+        )
+        for position, total, texts, text_counts in tallies.iter_rows():
+            tally = surveys[position][kind]
+            tally.count += total
+            if not tally.is_varied:
+                for text, count in sorted(zip(texts, text_counts, strict=True)):
+                    tally.examples[text] += count
+
+
+def _without_measurements(cells: pl.Series, survey: Survey) -> pl.Series:
+    """Once a column has shown many fractions with a point, more plain numbers only add to the count."""
+    if not (survey[Kind.FRACTION_BY_POINT].is_varied and survey[Kind.ONLY_POINT].is_varied):
+        return cells
+    plain = cells.cast(pl.Float64, strict=False).is_finite()
+    count = int(plain.sum())
+    for kind in (Kind.VALUE, Kind.NUMBER, Kind.ONLY_POINT):
+        survey[kind].count += count
+    return (
+        cells.clear() if count + cells.null_count() == cells.len() else cells.filter(~plain.fill_null(False))
+    )
+
+
+def _classify(distinct: pl.DataFrame, markers: Sequence[str]) -> _Kinds:
+    text = pl.col("text")
+    distinct = distinct.with_columns(text=pl.col("raw").str.strip_chars(PADDING))
+    yield Kind.PADDED, distinct.filter((text != pl.col("raw")) | (text == ""))
+    distinct = distinct.filter(~is_among(distinct["text"], ["", *markers]))
+    is_gap = is_among(distinct["text"], GAPS)
+    yield Kind.GAP, distinct.filter(is_gap)
+    values = distinct.filter(~is_gap)
+    yield Kind.VALUE, values
+    yield Kind.TRUTH, values.filter(is_among(values["text"], TRUTHS))
+
+    values = values.hstack(numbers.both_readings(values["text"]))
+    is_read = pl.col("first").is_not_null() | pl.col("second").is_not_null()
+    yield from _number_kinds(values.filter(is_read))
+
+    others = values.filter(~is_read).drop("first", "second")
+    may_be_date = others["text"].str.contains(dates.LOOKS_LIKE)
+    yield Kind.WORD, others.filter(~may_be_date)
+    if may_be_date.any():
+        others = others.filter(may_be_date)
+        others = others.hstack(dates.both_readings(others["text"]))
+        yield Kind.WORD, others.filter(~is_read)
+        yield from _date_kinds(others.filter(is_read))
+
+
+def _one_way_and_two_way(values: pl.DataFrame, first: Kind, second: Kind, both: Kind) -> _Kinds:
+    yield first, values.filter(pl.col("second").is_null())
+    yield second, values.filter(pl.col("first").is_null())
+    yield both, values.filter(pl.col("first") != pl.col("second"))
+
+
+def _number_kinds(values: pl.DataFrame) -> _Kinds:
+    text, by_point, by_comma = pl.col("text"), pl.col("first"), pl.col("second")
+    is_integer = text.cast(pl.Int64, strict=False).is_not_null()
+    is_long = is_integer & (by_point.abs() >= EXACT_WHOLE)
+    yield Kind.NUMBER, values
+    yield Kind.CODE, values.filter(text.str.contains(_CODE) & (~is_long | text.str.contains("^[0+]")))
+    yield Kind.LONG, values.filter(is_long)
+    yield Kind.SIGNED, values.filter(text.str.contains(numbers.SIGN))
+    yield from _one_way_and_two_way(values, Kind.ONLY_POINT, Kind.ONLY_COMMA, Kind.TWO_WAY_NUMBER)
+    for kind, number in ((Kind.FRACTION_BY_POINT, by_point), (Kind.FRACTION_BY_COMMA, by_comma)):
+        is_vast = (number.abs() >= EXACT_WHOLE) & ~text.str.contains("^[-+]?[0-9]+$")
+        yield kind, values.filter((number != number.floor()) | is_vast)
+
+
+def _date_kinds(values: pl.DataFrame) -> _Kinds:
+    yield Kind.DATE, values
+    yield from _one_way_and_two_way(values, Kind.ONLY_DMY, Kind.ONLY_MDY, Kind.TWO_WAY_DATE)
+    yield Kind.TIMED, values.filter(pl.coalesce("first", "second").cast(pl.Int64) % dates.DAY != 0)
+    yield Kind.ZONED, values.filter(pl.col("text").str.contains(dates.ZONED))
+    yield Kind.SHORT_YEAR, values.filter(pl.col("text").str.contains(dates.SHORT_YEAR))

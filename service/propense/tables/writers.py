@@ -1,0 +1,63 @@
+"""Frames to the bytes of a reply or a download."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_NUMBER = r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
+_ROWS_PER_READ = 50_000
+
+
+def write_csv(frame: pl.DataFrame, *, header: bool = True) -> bytes:
+    """Lists are joined by `|`. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    buffer = io.BytesIO()
+    if header:
+        names = pl.DataFrame({str(position): [name] for position, name in enumerate(frame.columns)})
+        buffer.write(write_csv(names, header=False))
+    cells = [
+        _csv_cells(pl.nth(position), dtype).alias(str(position))
+        for position, dtype in enumerate(frame.dtypes)
+    ]
+    frame.select(cells).write_csv(buffer, include_header=False)
+    return buffer.getvalue()
+
+
+def _csv_cells(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if dtype == pl.List:
+        cells = cells.cast(pl.List(pl.String)).list.join("|")
+    elif dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    text = cells.cast(pl.String)
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return pl.when(is_formula).then("'" + text).when(text != "").then(text)
+
+
+def write_parquet(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer)
+    return buffer.getvalue()
+
+
+def write_arrow(frame: pl.DataFrame) -> bytes:
+    """An IPC stream, without the string views that older Arrow libraries cannot read."""
+    buffer = io.BytesIO()
+    frame.write_ipc_stream(buffer, compat_level=pl.CompatLevel.oldest())
+    return buffer.getvalue()
+
+
+def write_jsonl(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    frame.write_ndjson(buffer)
+    return buffer.getvalue()
+
+
+def stream_file(path: Path, format: Literal["csv", "jsonl"]) -> Iterator[bytes]:
+    """A stored Parquet result in pieces, so that memory stays flat."""
+    scan = pl.scan_parquet(path, glob=False)
+    for start in range(0, max(1, scan.select(pl.len()).collect().item()), _ROWS_PER_READ):
+        rows = scan.slice(start, _ROWS_PER_READ).collect()
+        yield write_csv(rows, header=start == 0) if format == "csv" else write_jsonl(rows)
