@@ -20,7 +20,7 @@ from propense.schemas.reading import ReadLimits
 from propense.tables.columnar import read_columnar
 from propense.tables.delimited import read_delimited
 from propense.tables.raw import RawTable, Request, check_size, quoted
-from propense.tables.records import read_records
+from propense.tables.json_text import read_json
 from propense.tables.sheets import check_workbook, read_sheet
 
 _CHUNK = 1 << 20
@@ -133,7 +133,7 @@ def _read_text(file: IO[bytes], request: Request) -> RawTable:
     content = start.lstrip("\ufeff \t\n")
     if len(_BINARY.findall(start)) > 8 or content.lower().startswith(("%pdf", "<!doctype", "<html", "<?xml")):
         raise InvalidInputError(f"The file is not a table in a known format. {_FORMATS}")
-    table = read_records(rewind(), request) if _JSON_START.match(content) else read_delimited(rewind, request)
+    table = read_json(rewind(), request) if _JSON_START.match(content) else read_delimited(rewind, request)
     if encoding != "utf_8" and not request.options.encoding:
         table.notes.insert(0, f"The text was read as {encoding}; set encoding if letters look wrong.")
     return table

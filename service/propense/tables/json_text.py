@@ -27,7 +27,7 @@ _BYTES_PER_CELL = 16
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
 
-def read_records(text: IO[str], request: Request) -> RawTable:
+def read_json(text: IO[str], request: Request) -> RawTable:
     notes: list[str] = []
     positions: dict[str, int] = {}
     frames = []
