@@ -11,6 +11,11 @@ from propense.schemas.arrays import Floats, Mask
 from propense.schemas.policies import Economics
 from propense.schemas.signature import Outputs
 
+UPLIFT_ASSUMED = (
+    "`uplift` is 1, which credits an offer with every purchase that the score foresees. "
+    "Measure it with a campaign's holdout, and pass it in."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Tariff:
@@ -21,6 +26,10 @@ class Tariff:
     cost: Floats
     offered: Mask
     """False where the output is excluded, or is the unnamed negative label of a binary target."""
+
+    @property
+    def assumes_uplift(self) -> bool:
+        return bool((self.uplift[self.offered] == 1).all())
 
     def gains(self, scores: NDArray[Any]) -> Floats:
         """Of scores, the expected gains; of true targets, the realised ones."""

@@ -1,15 +1,14 @@
 """Turns settings that name outputs into arrays in the order of the scores."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from propense.errors import InvalidInputError
 from propense.schemas.arrays import Floats, Mask
 from propense.schemas.signature import Outputs
-
-NAMES_SHOWN = 20
+from propense.schemas.wording import listed
 
 
 def output_positions(names: Iterable[str], outputs: Outputs, setting: str) -> list[int]:
@@ -41,7 +40,7 @@ def per_output(
         absent = np.flatnonzero(required & ~output_mask(given, outputs, setting))
         if len(absent):
             raise InvalidInputError(
-                f"`{setting}` has no entry for {_quoted([outputs.names[at] for at in absent])}. "
+                f"`{setting}` has no entry for {listed([outputs.names[at] for at in absent])}. "
                 "Give one for each output, or list those in `exclude`."
             )
     values = np.full(len(outputs.names), default, np.float64)
@@ -51,10 +50,5 @@ def per_output(
 
 def _unknown_output(name: str, outputs: Outputs, setting: str) -> InvalidInputError:
     close = difflib.get_close_matches(name[:100], outputs.names, n=1)
-    advice = f"Did you mean {close[0]!r}?" if close else f"Its outputs are {_quoted(outputs.names)}."
+    advice = f"Did you mean {close[0]!r}?" if close else f"Its outputs are {listed(outputs.names, 20)}."
     return InvalidInputError(f"`{setting}` names {name[:100]!r}, which is no output of this model. {advice}")
-
-
-def _quoted(names: Sequence[str]) -> str:
-    shown = ", ".join(map(repr, names[:NAMES_SHOWN]))
-    return shown if len(names) <= NAMES_SHOWN else f"{shown} and {len(names) - NAMES_SHOWN} more"
