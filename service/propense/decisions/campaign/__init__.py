@@ -1,0 +1,1 @@
+"""Chooses offers for a whole population under shared limits. It loads scipy, so only workers import it."""
