@@ -125,16 +125,19 @@ def test_a_handful_of_groups_fill_the_sides_that_they_can():
 def test_rows_alike_by_chance_reach_every_side_and_keep_their_keys():
     codes = np.random.default_rng(0).integers(2, 5, (3_000, 2), dtype=np.int32)
     rows, content = Rows(np.empty((3_000, 0)), codes), (codes @ [10, 1]).astype(np.uint64)
-    keys = separate_chance_repeats(content, rows)
+    keys = separate_chance_repeats(content, [*rows.numbers.T, *rows.codes.T])
     sides, _ = split_numbers(keys)
     assert set(content[sides.train]) == set(content[sides.test]) == set(content)
-    assert (separate_chance_repeats(content[:1_000], rows.take(slice(1_000))) == keys[:1_000]).all()
+    assert (
+        separate_chance_repeats(content[:1_000], [*rows.numbers[:1_000].T, *rows.codes[:1_000].T])
+        == keys[:1_000]
+    ).all()
 
 
 def test_copies_of_a_record_keep_one_key():
     numbers = np.tile(np.random.default_rng(0).normal(size=(200, 3)), (10, 1))
     keys = np.tile(own_keys(200), 10)
-    assert (separate_chance_repeats(keys, Rows(numbers, np.empty((2_000, 0), np.int32))) == keys).all()
+    assert (separate_chance_repeats(keys, numbers.T) == keys).all()
 
 
 def test_a_time_split_cuts_between_distinct_times():

@@ -24,6 +24,7 @@ class StoredTable:
 
     def __init__(self, path: Path, columns: Sequence[Column], where: Where | None = None) -> None:
         self._scan = pl.scan_parquet(path, glob=False)
+        self.columns = columns
         self._columns = {column.name: column for column in columns}
         self._predicates = [
             predicate(self.column(name), self.schema[name], condition)

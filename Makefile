@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .tools/bin/uv
+
+.PHONY: run test lint install
+
+run: install
+	$(BIN)/propense serve --demo
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(UV)
+	$(UV) sync --quiet --frozen --inexact --python $(PYTHON)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
