@@ -18,6 +18,7 @@ lint: install
 
 install: $(UV)
 	$(UV) sync --quiet --frozen --inexact --python $(PYTHON)
+	@$(BIN)/python -m compileall -q service
 
 $(UV):
 	$(PYTHON) -m venv .tools
