@@ -18,6 +18,7 @@ from propense.schemas.jobs import Job
 from propense.schemas.signature import InputColumn, Signature
 from propense.storage.store import Store
 from propense.tables.arrays import CellProblem, to_rows
+from propense.tables.cells import TRUTHS
 
 MAX_PAIRS = 200_000_000
 
@@ -69,7 +70,8 @@ class Eligibility:
 
 
 def _as_flag(column: Column) -> InputColumn:
-    if column.type not in ("boolean", "number") and column.distinct:
+    is_mostly_flags = any(level.value.lower() in TRUTHS for level in column.top[:2])
+    if column.distinct and column.type not in ("boolean", "number") and not is_mostly_flags:
         raise InvalidInputError(
             f"Column '{column.name}' is of type {column.type}, and eligibility needs yes/no or a count. "
             "Recode it, or select the customers with `where`.",

@@ -8,6 +8,7 @@ from propense.schemas.base import Shape
 from propense.schemas.intervals import Interval
 from propense.schemas.policies import MAX_NAMED_OUTPUTS, Amount, Amounts, Economics, OutputName, OutputNames
 from propense.schemas.scoring import PopulationRequest, PopulationResult
+from propense.schemas.signature import Outputs
 
 ColumnName = Annotated[str, Field(max_length=10_000)]
 
@@ -80,6 +81,8 @@ class CampaignResult(PlanSummary, PopulationResult):
     ineligible: int
     """Scored customers to whom nothing may be offered."""
     holdout: HoldoutSummary | None
+    targets: Outputs
+    """The columns in which `outcomes` looks for purchases, even after the version is deleted."""
 
 
 class OutcomesRequest(PopulationRequest):
