@@ -14,9 +14,7 @@ from propense.tables.guessing import guess_content, holds_codes
 from propense.tables.plans import Plan, plan_columns
 from propense.tables.raw import BATCH_CELLS, RawTable, listed, quoted, unread_name
 from propense.tables.stored import StoredTable
-from propense.tables.survey import Kind, Survey
-
-_READABLE = {"number": Kind.NUMBER, "date": Kind.DATE, "boolean": Kind.TRUTH}
+from propense.tables.survey import EXAMPLES, Kind, Survey, count_misfits
 
 
 class Parent:
@@ -83,6 +81,8 @@ class Parent:
         plan.fixed_type = column.type if column.declared else None
         if plan.content != "category" and not column.declared:
             self._check_values(plan, reading, table)
+        if stored == pl.String and guess_content(plan.name, plan.survey) != "category":
+            plan.notes.append("kept as text, as in the dataset")
         if plan.dtype == pl.Float64 and column.type == "id":
             raise _misfit(column, "the file has fractions there")
         if stored in (pl.Float64, MOMENT):
@@ -93,19 +93,24 @@ class Parent:
     def _check_values(self, plan: Plan, column: Column, table: RawTable) -> None:
         """Refuses values that would have given the column another type in a single upload."""
         survey = plan.survey
-        readable = survey[_READABLE[plan.content]]
-        strays = survey[Kind.VALUE].count - readable.count
-        if not strays or (plan.content != "boolean" and guess_content(plan.name, survey) == plan.content):
+        values, strays = survey[Kind.VALUE].count, count_misfits(survey, plan.content)
+        if not strays or guess_content(plan.name, survey) == plan.content:
             return
-        share = (strays + column.strays) / (self.rows - column.missing + survey[Kind.VALUE].count)
-        is_slip = (
-            plan.content != "boolean" and column.distinct > 30 and share <= 0.1 and readable.count >= strays
+        share = (strays + column.strays) / (self.rows - column.missing + values)
+        if (
+            plan.content != "boolean"
+            and column.distinct >= EXAMPLES
+            and share <= 0.1
+            and 2 * strays <= values
+        ):
+            return
+        unlike = {"number": [Kind.WORD, Kind.DATE], "date": [Kind.WORD, Kind.NUMBER]}.get(
+            plan.content, [Kind.VALUE]
         )
-        if not is_slip:
-            texts = (text for kind in (Kind.WORD, Kind.DATE, Kind.NUMBER) for text in survey[kind].examples)
-            text = next((text for text in texts if text not in readable.examples), survey[Kind.VALUE].first)
-            line = table.line_of(plan.position, text)
-            raise _misfit(column, f"the file has {quoted(text)} on {table.unit} {line}", line=line)
+        texts = [text for kind in unlike for text in survey[kind].examples]
+        text = min(texts, key=lambda text: text in survey[Kind.TRUTH].examples)
+        line = table.line_of(plan.position, text)
+        raise _misfit(column, f"the file has {quoted(text)} on {table.unit} {line}", line=line)
 
 
 def _misfit(column: Column, cause: str, **facts: object) -> InvalidInputError:

@@ -6,15 +6,15 @@ from typing import IO
 import polars as pl
 
 from propense.errors import InvalidInputError
-from propense.schemas.reading import ReadLimits
+from propense.tables.footprints import unpacked_size
 from propense.tables.raw import BATCH_CELLS, RawTable, Request, check_size, name_columns, numbered
 
-_BYTES_PER_CELL = 8
 
-
-def read_columnar(file: IO[bytes], magic: bytes, request: Request) -> RawTable:
+def read_columnar(file: IO[bytes], request: Request) -> RawTable:
     try:
-        whole = _open(file.read(), magic)
+        data = file.read()
+        check_size(unpacked_size(data), request.limits)
+        whole = _open(data)
         schema = whole.collect_schema()
         notes: list[str] = []
         names = name_columns(schema.names(), request, notes)
@@ -23,24 +23,24 @@ def read_columnar(file: IO[bytes], magic: bytes, request: Request) -> RawTable:
         raise pl.exceptions.ComputeError(str(error)) from error
     if not names:
         raise InvalidInputError("The file has no columns. Send a table.")
-    fixed_size = rows * len(names) * _BYTES_PER_CELL
-    check_size(fixed_size, request.limits)
+    check_size(rows * len(names), request.limits)
 
     def batches() -> Iterator[pl.DataFrame]:
-        size, step = fixed_size, max(1000, BATCH_CELLS // len(names))
+        size, step = 0, max(1000, BATCH_CELLS // len(names))
         for start in range(0, rows, step):
             batch = _collect(whole.slice(start, step))
             batch.columns = [str(position) for position in range(len(names))]
-            size = _add_text_size(size, batch, request.limits)
+            size += _text_size(batch)
+            check_size(size, request.limits)
             yield numbered(batch, start + 1)
 
     return RawTable(names, batches, notes, unit="row")
 
 
-def _open(data: bytes, magic: bytes) -> pl.DataFrame | pl.LazyFrame:
-    if magic.startswith(b"PAR1"):
+def _open(data: bytes) -> pl.DataFrame | pl.LazyFrame:
+    if data.startswith(b"PAR1"):
         return pl.scan_parquet(data)
-    return pl.scan_ipc(data) if magic.startswith(b"ARROW1") else pl.read_ipc_stream(data)
+    return pl.scan_ipc(data) if data.startswith(b"ARROW1") else pl.read_ipc_stream(data)
 
 
 def _collect(part: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
@@ -51,10 +51,7 @@ def _collect(part: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
         raise pl.exceptions.ComputeError(str(error)) from error
 
 
-def _add_text_size(size: int, batch: pl.DataFrame, limits: ReadLimits) -> int:
+def _text_size(batch: pl.DataFrame) -> int:
     """A dictionary stores a long text once, however many rows repeat it."""
-    lengths = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String).str.len_bytes().cast(pl.Int64).sum()
-    totals = batch.select(lengths)
-    size += sum(totals.row(0)) if totals.width else 0
-    check_size(size, limits)
-    return size
+    texts = (cells.cast(pl.String) for cells in batch if cells.dtype in (pl.String, pl.Categorical, pl.Enum))
+    return sum(int(cells.str.len_bytes().cast(pl.Int64).sum()) for cells in texts)

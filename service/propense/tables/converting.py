@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -10,11 +11,10 @@ from propense.tables.dates import read_dates
 from propense.tables.numbers import marker_values, read_numbers
 from propense.tables.plans import Plan
 from propense.tables.raw import counted, listed, quoted
-from propense.tables.survey import Kind
+from propense.tables.survey import Kind, count_misfits
 
 _SHOWN_STRAYS = 3
 _CONTRARY = {".": Kind.ONLY_COMMA, ",": Kind.ONLY_POINT, "dmy": Kind.ONLY_MDY, "mdy": Kind.ONLY_DMY}
-_READABLE = {"number": Kind.NUMBER, "date": Kind.DATE, "boolean": Kind.TRUTH, "category": Kind.VALUE}
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Converter:
     _first_strays: list[tuple[int, str]] = field(default_factory=list)
     _gaps: Counter[str] = field(default_factory=Counter)
 
-    @property
+    @cached_property
     def may_leave_unread(self) -> bool:
         plan, survey = self.plan, self.plan.survey
         contrary = _CONTRARY.get(plan.spelling.decimal or plan.spelling.date_order or "")
@@ -32,9 +32,10 @@ class Converter:
             plan.spelling.missing
             or any(text.lower() in plan.gaps for text in survey[Kind.GAP].examples)
             or survey[Kind.GAP].is_varied
-            or survey[_READABLE[plan.content]].count < survey[Kind.VALUE].count
+            or count_misfits(survey, plan.content)
             or (contrary and survey[contrary].count)
             or (plan.content == "number" and survey[Kind.CODE].count)
+            or (plan.content == "date" and survey[Kind.COMPACT_DATE].count)
         )
 
     def convert(self, cells: pl.Series, lines: pl.Series) -> tuple[pl.Series, pl.Series | None]:

@@ -30,11 +30,14 @@ _FORMS = (
 )
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +"
 _TIME = (
-    r"(?:t|,? +)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))? ?(?<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?<east>[-+])(?<zone_hours>[0-9]{2}):?(?<zone_minutes>[0-9]{2})?)?$"
+    r"(?:t|,? +)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))?"
+    r" ?(?<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?<east>[-+])(?<zone_hours>[0-9]{2}):?(?<zone_minutes>[0-9]{2})?)?$"
 )
-_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,9})?Z?)?$"
+_ISO_DAY = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}$"
+_ISO_MOMENT = _ISO_DAY[:-1] + r"[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,9})?Z?$"
 
+COMPACT: Final = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
+"""A date that is also a number: 20240131."""
 LOOKS_LIKE: Final = (
     rf"(?i)^(?:[a-z]+,? +)?(?:[0-9]{{1,4}}[-/.][0-9]{{1,2}}(?:[-/.][0-9]|$)"
     rf"|(?:[0-9]{{1,4}}[a-z]{{0,2}}\.?[- /]?)?(?:{_NAME})\.?,?[- /]?[0-9])"
@@ -49,7 +52,9 @@ LAST_SHORT_YEAR: Final = 49
 def read_dates(texts: pl.Series, order: str) -> pl.Series:
     """Trimmed texts as moments in UTC; null where one is not a date in this order of day and month."""
     texts = texts.alias("")
-    if texts.str.contains(_ISO).all():
+    if texts.str.contains(_ISO_DAY).all():
+        return texts.str.to_date("%Y-%m-%d", strict=False).cast(MOMENT)
+    if texts.str.contains(_ISO_MOMENT).all():
         return evaluate(texts, _iso_moment())
     distinct = texts.drop_nulls().unique()
     return texts.replace_strict(distinct, _any_moment(distinct, order), default=None, return_dtype=MOMENT)
@@ -65,9 +70,7 @@ def both_readings(texts: pl.Series) -> pl.DataFrame:
 @cache
 def _iso_moment() -> pl.Expr:
     text = pl.first().str.strip_suffix("Z").str.replace(" ", "T", literal=True)
-    full = pl.when(text.str.len_bytes() == 10).then(text + "T00:00:00").otherwise(text)
-    moment = full.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-    return pl.when(~text.str.starts_with("0000")).then(moment)
+    return text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
 
 
 def _any_moment(texts: pl.Series, order: str) -> pl.Series:
@@ -81,7 +84,7 @@ def _any_moment(texts: pl.Series, order: str) -> pl.Series:
 
 @cache
 def _midnight(order: str) -> pl.Expr:
-    first, second = order[:2]
+    first, second = order[0], order[1]
     numeric = (
         rf"(?<{first}>[0-9]{{1,2}})[-/](?<{second}>[0-9]{{1,2}})[-/]{_YEAR}",
         rf"(?<{first}>[0-9]{{1,2}})\. ?(?<{second}>[0-9]{{1,2}})\. ?(?<y>[0-9]{{4}})",

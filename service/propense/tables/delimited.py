@@ -8,19 +8,20 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from propense.errors import InvalidInputError
 from propense.tables.cells import PADDING
-from propense.tables.grid import WIDTH, tidy_table
+from propense.tables.grid import WIDTH, even_rows, tidy_table
 from propense.tables.layout import HEAD_ROWS, Record, find_layout, first_line
-from propense.tables.raw import LINE, RawTable, Request, check_width, numbered
+from propense.tables.raw import LINE, RawTable, Request, check_width
 
 # Commas also stand inside numbers and sentences, so they lose a tie.
 _DELIMITERS = "\t;|,"
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars"}
 _SEP_LINE = re.compile(r'"?sep=([\t -!#-~])"?[,;\t ]*\n', re.IGNORECASE)
-_BLOCK = 12 << 20
+_BLOCK = 6 << 20
 _LONGEST_LINE = 16 << 20
 _IRREGULAR_CELLS = 500_000
 
@@ -124,16 +125,15 @@ def _records(lines: Iterable[str], delimiter: str, line: int) -> Iterator[Record
 
 def _batches(text: IO[str], delimiter: str, width: int, line: int) -> Iterator[pl.DataFrame]:
     schema = {str(position): pl.String() for position in range(width)}
-    while block := text.read(_BLOCK) + _read_line(text):
-        body = block.rstrip("\n")
-        frame = _regular_rows(body, delimiter, schema)
-        if frame is not None:
-            yield numbered(frame, line).with_columns(pl.lit(width, pl.Int64).alias(WIDTH))
+    # Each batch costs a little for each column, so a wide table takes larger ones.
+    while block := text.read(max(_BLOCK, min(width * 8000, 4 * _BLOCK))) + _read_line(text):
+        # Blank lines at the end must not make the whole block irregular.
+        body = block.rstrip("\n") + "\n" if block.endswith("\n\n") else block
+        if (frame := _regular_rows(body, delimiter, schema)) is not None:
+            yield even_rows(frame, line)
             line += frame.height
-            # What is left is blank lines.
-            block = block[len(body) + 1 :]
-        if not block:
-            continue
+            if not (block := block[len(body) :]):
+                continue
         lines = [f"{part}\n" for part in block.removesuffix("\n").split("\n")]
         end = line + len(lines)
         # The last record may go on past the block, inside quotes.
@@ -148,28 +148,27 @@ def _batches(text: IO[str], delimiter: str, width: int, line: int) -> Iterator[p
 
 def _regular_rows(block: str, delimiter: str, schema: dict[str, pl.String]) -> pl.DataFrame | None:
     """None unless each line is one row of the right width. polars itself pads short rows silently."""
-    if not block or block.startswith("\ufeff") or delimiter == " ":
-        return None
     has_quotes = '"' in block
-    if has_quotes and (f"{delimiter} " in block or block.startswith(" ") or "\n " in block):
-        padded_quote = rf'(?:^|[\n{re.escape(delimiter)}]) +"'
-        if ' "' in block and re.search(padded_quote, block):
-            return None
-    data = block.encode()
-    lines = data.count(b"\n") + 1
-    spare = data.count(delimiter.encode()) - lines * (len(schema) - 1)
+    if delimiter == " " or (has_quotes and _pads_quotes(block, delimiter)):
+        return None
+    data = (block if block.endswith("\n") else block + "\n").encode()
+    codes = np.frombuffer(data, np.uint8)
+    lines = np.count_nonzero(codes == ord("\n"))
+    spare = np.count_nonzero(codes == ord(delimiter)) - lines * (len(schema) - 1)
     if spare < 0 or (spare and not has_quotes):
         return None
     try:
-        # The first line keeps polars from taking the block's first bytes for a compressed file.
-        frame = pl.read_csv(
-            b"\n" + data + b"\n", skip_lines=1, has_header=False, separator=delimiter, schema=schema
-        )
-    except pl.exceptions.PolarsError:
+        frame = pl.read_csv(data, has_header=False, separator=delimiter, schema=schema)
+    except (pl.exceptions.PolarsError, OSError):
         return None
     if has_quotes:
         spare -= sum(frame.select(pl.all().str.count_matches(delimiter, literal=True).sum()).row(0))
     return frame if frame.height == lines and not spare else None
+
+
+def _pads_quotes(block: str, delimiter: str) -> bool:
+    """Whether a space stands before an opening quote, which polars would then keep as text."""
+    return ' "' in block and re.search(rf'(?:^|[\n{re.escape(delimiter)}]) +"', block) is not None
 
 
 def _irregular_rows(records: list[Record], schema: dict[str, pl.String]) -> pl.DataFrame:

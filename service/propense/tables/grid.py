@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Final
 
+import numpy as np
 import polars as pl
 
 from propense.errors import InvalidInputError
 from propense.tables.cells import PADDING, trim
 from propense.tables.layout import Layout, look, second_table, words_and_values
-from propense.tables.raw import LINE, RawTable, Request, counted, listed, name_columns, quoted
+from propense.tables.raw import LINE, RawTable, Request, counted, listed, name_columns, numbered, quoted
 
 WIDTH: Final = " width"
 """How many cells a row had, after the cells and `LINE` in the batches that `tidy_table` takes."""
@@ -19,8 +20,8 @@ WIDTH: Final = " width"
 _AFTER_GAP = " after gap"
 _TAIL_ROWS = 12
 _TOTAL = re.compile(
-    r"((grand|sub|overall) ?)?(totals?|totale|totaal|sum|summe|gesamt(summe)?|average|mean)( ?\(.*\)| all)? ?:?",
-    re.IGNORECASE,
+    r"(?i)((grand|sub|overall) ?)?(totals?|totale|totaal|sum|summe|gesamt(summe)?|average|mean)"
+    r"( ?\(.*\)| all)? ?:?"
 )
 
 _Batches = Callable[[], Iterator[pl.DataFrame]]
@@ -39,6 +40,11 @@ def tidy_table(
 
     table = RawTable(names, tidy_batches, layout.notes, unnamed, delimiter, unit)
     return table
+
+
+def even_rows(cells: pl.DataFrame, first_line: int) -> pl.DataFrame:
+    """A batch for `tidy_table`, from rows of one width on consecutive lines."""
+    return numbered(cells, first_line).hstack([pl.Series(WIDTH, np.full(cells.height, cells.width))])
 
 
 @dataclass
@@ -76,7 +82,7 @@ class _Tidier:
             if batch[WIDTH].min() != self._width or (has_more and batch["0"].has_nulls()):
                 is_blank_line = batch[WIDTH] <= (1 if self._width > 1 else 0)
                 batch = batch.filter(~(self._are_empty(batch) & (is_blank_line | has_more)))
-            yield self._even_out(batch).drop(WIDTH)
+            yield self._finish(batch)
 
     def data_rows(self, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """The last rows are held back until it is known whether the table ends with them."""
@@ -96,7 +102,7 @@ class _Tidier:
             yield self._finish(self._drop_footer(held, is_whole))
 
     def _finish(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return self._even_out(rows).drop(WIDTH, _AFTER_GAP)
+        return pl.DataFrame(self._even_out(rows).get_columns()[: self._width + 1])
 
     def _record(self, action: str, lines: pl.Series) -> None:
         if lines.len():
@@ -218,9 +224,9 @@ class _Tidier:
             line, cells = rows.filter(refused).select(LINE, WIDTH).row(0)
             choices = ["skip"] if long.any() else ["pad", "skip"]
             raise InvalidInputError(
-                f"Line {line} has {counted(cells, 'cell')}, but the table has {counted(self._width, 'column')}. "
-                f"Correct the line (a cell that holds the delimiter needs quotes), or set ragged to "
-                f"{' or '.join(choices)}.",
+                f"Line {line} has {counted(cells, 'cell')}, but the table has "
+                f"{counted(self._width, 'column')}. Correct the line (a cell that holds the delimiter needs "
+                f"quotes), or set ragged to {' or '.join(choices)}.",
                 line=line,
                 option="ragged",
                 choices=choices,

@@ -23,8 +23,12 @@ def guess_content(name: str, survey: Survey) -> Content:
     if _prevail(survey[Kind.DATE], survey[Kind.NUMBER], survey[Kind.WORD]):
         return "date"
     numbers = survey[Kind.NUMBER]
-    if holds_codes(survey) or (numbers.count < values and is_id_name(name)):
+    if is_id_name(name):
+        return "number" if holds_whole_numbers(survey) else "category"
+    if holds_codes(survey):
         return "category"
+    if values and survey[Kind.COMPACT_DATE].count == values:
+        return "date"
     if not numbers.is_varied and any(map(_RANGE.search, survey[Kind.WORD].examples)):
         return "category"
     return "number" if _prevail(numbers, survey[Kind.DATE], survey[Kind.WORD]) else "category"
@@ -34,6 +38,12 @@ def holds_codes(survey: Survey) -> bool:
     """Leading zeros mark codes, unless the column also has fractions."""
     has_fractions = survey[Kind.FRACTION_BY_POINT].count or survey[Kind.FRACTION_BY_COMMA].count
     return bool(survey[Kind.CODE].count and not has_fractions)
+
+
+def holds_whole_numbers(survey: Survey) -> bool:
+    """Whether integers would keep all that the values say, as an id needs."""
+    others = (Kind.WORD, Kind.DATE, Kind.CODE, Kind.SIGNED, Kind.ONLY_COMMA, Kind.FRACTION_BY_POINT)
+    return bool(survey[Kind.NUMBER].count) and not any(survey[kind].count for kind in others)
 
 
 def _are_truths(survey: Survey) -> bool:

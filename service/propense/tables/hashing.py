@@ -1,4 +1,4 @@
-"""A hash of each row that never changes: stored models rely on it to know the rows that they were fitted on."""
+"""A hash of each row. It must never change: by it, stored models know the rows that they were fitted on."""
 
 import hashlib
 from collections.abc import Sequence

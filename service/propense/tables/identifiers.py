@@ -7,19 +7,20 @@ import polars as pl
 from propense.schemas.columns import ColumnType
 from propense.tables.cells import EXACT_WHOLE
 
-_ENTITIES = frozenset(
-    "customer cust client household hh user member account acct patient person employee emp student subscriber "
-    "passenger visitor contact order invoice transaction ticket policy loan case record row serial session "
-    "phone card kunde kunden".split()
+_ENTITIES = (
+    "customer|cust|client|household|hh|user|member|account|acct|patient|person|employee|emp|student|"
+    "subscriber|passenger|visitor|contact|order|invoice|transaction|ticket|policy|loan|case|record|row|"
+    "serial|session|phone|card|kunde|kunden"
+)
+_MEASURES = (
+    "year|yr|age|balance|amount|price|cost|income|salary|revenue|sales|spend|value|total|score|count|size|"
+    "area|weight|height|length|distance|temperature|temp|duration|days|quantity|qty|population|time|"
+    "timestamp|x|y"
 )
 _ID_WORDS = frozenset({"id", "uuid", "guid"})
 _NUMBER_WORDS = frozenset({"no", "nr", "num", "nbr", "number", "nummer", "key", "code", "ref", "#"})
 _COUNTER_WORDS = frozenset({"index", "idx", "row", "rownum", "unnamed", "seq", "sno", *_NUMBER_WORDS})
-_MEASURE_WORDS = frozenset(
-    "year yr age balance amount price cost income salary revenue sales spend value total score count size area "
-    "weight height length distance temperature temp duration days quantity qty population time timestamp x y".split()
-)
-_GLUED = re.compile(rf"({'|'.join(sorted(_ENTITIES))})_?({'|'.join(sorted(_ID_WORDS | _NUMBER_WORDS))})")
+_GLUED = re.compile(rf"({_ENTITIES})({'|'.join(_ID_WORDS | _NUMBER_WORDS)})")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
 
 _ENOUGH_ROWS = 20
@@ -56,10 +57,10 @@ def type_of_whole_numbers(name: str, rows: int, distinct: int, low: int, high: i
     if by_name := _type_by_name(name, rows, distinct):
         return by_name
     words = _words(name)
-    if _MEASURE_WORDS.intersection(words):
+    if any(re.fullmatch(_MEASURES, word) for word in words):
         return "number"
     if high >= EXACT_WHOLE or (
-        len(words) == 1 and words[0] in _ENTITIES and distinct >= _ENOUGH_ROWS and low > 0
+        re.fullmatch(_ENTITIES, " ".join(words)) and distinct >= _ENOUGH_ROWS and low > 0
     ):
         return "id"
     is_dense = high - low < 1.25 * distinct

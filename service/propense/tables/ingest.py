@@ -1,4 +1,4 @@
-"""A file in, a typed and profiled Parquet file out. One pass surveys the values, and a second converts them."""
+"""A file in, a typed and profiled Parquet file out: one pass surveys the values, a second converts them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -14,11 +14,11 @@ from propense.tables.appending import Parent
 from propense.tables.converting import Converter
 from propense.tables.plans import Like, Plan, column_notes, plan_columns
 from propense.tables.profiles import profile
-from propense.tables.raw import LINE, RawTable, Request, listed, unread_name
+from propense.tables.raw import LINE, RawTable, Request, listed, read_ahead, unread_name
 from propense.tables.sources import open_table
 from propense.tables.survey import Survey, survey_table
 
-_ROW_GROUP_CELLS = 4_000_000
+_ROW_GROUP_CELLS = 3_000_000
 _PROFILED_CELLS = 8_000_000
 
 _Schema = dict[str, pl.DataType]
@@ -79,7 +79,7 @@ def _schema(converters: list[Converter]) -> _Schema:
 
 
 def _typed_batches(table: RawTable, converters: list[Converter]) -> Iterator[pl.DataFrame]:
-    for batch in table.batches():
+    for batch in read_ahead(table.batches()):
         values, unread, lines = {}, {}, batch[LINE]
         for converter in converters:
             plan = converter.plan
@@ -90,7 +90,7 @@ def _typed_batches(table: RawTable, converters: list[Converter]) -> Iterator[pl.
 
 
 def _conform(batch: pl.DataFrame, schema: _Schema) -> pl.DataFrame:
-    present = batch.to_dict()
+    present = {name: values for name, values in batch.to_dict().items() if values.null_count() < batch.height}
     nothing = pl.Series(dtype=pl.Null).extend_constant(None, batch.height)
     return pl.DataFrame({name: present.get(name, nothing).cast(dtype) for name, dtype in schema.items()})
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import IO, Any
 
 import polars as pl
@@ -67,7 +67,7 @@ def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        key = next(key for key, following in zip(keys, keys[1:], strict=False) if key == following)
+        key = next(key for key, following in pairwise(keys) if key == following)
         raise InvalidInputError(f"A record has the key {quoted(key)} twice. Rename one.", column=key)
     return record
 
@@ -115,10 +115,10 @@ def _unwrap(values: Iterator[Any], notes: list[str]) -> Iterator[Any]:
         tables = [key for key in lists if isinstance(outer[key][0], dict)]
         if len(tables) == 1:
             notes.append(f"The records were taken from the key {quoted(tables[0])}.")
-            return iter(outer[tables[0]])
+            return chain(outer[tables[0]])
         if outer and (len(lists) > 1 or all(isinstance(value, dict | list) for value in outer.values())):
             raise InvalidInputError(
-                f"The JSON is one object with the keys {listed(outer)}. Send an array with an object for each row."
+                f"The JSON is one object with the keys {listed(outer)}. Send an array of records."
             )
     return chain(first, values)
 

@@ -21,7 +21,7 @@ _DATE = re.compile(
 )
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?-?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?\s?[$€£%]?\)?")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[%$€£#-]|°.?|[kmcµ]?[gmlsw]|k?wh|h|min|m[2²3³]|[km]?pa|ppm|usd|eur|gbp|units?|pcs|count"
+    r"[(\[].*[)\]]|[%$€£#]|:?-+:?|°.?|[kmcµ]?[gmlsw]|k?wh|h|min|m[2²3³]|[km]?pa|ppm|usd|eur|gbp|units?|pcs|count"
     r"|(year|month|week|day|hour)s|.{1,3}/.{1,3}"
 )
 
@@ -100,7 +100,8 @@ def _row_with_names(rows: list[Record], request: Request) -> int | None:
     for index, row in enumerate(rows if expected else ()):
         if 2 * len(expected.intersection(row.filled)) > len(expected):
             return index
-    return None
+    # A prediction that lacks most inputs should be told so, and not be asked for its header.
+    return 0 if request.every_row and expected.intersection(rows[0].filled) else None
 
 
 def _first_block(rows: list[Record]) -> list[Record]:
@@ -183,8 +184,10 @@ def _is_series(row: Record, typed: dict[int, Look]) -> bool:
 
 
 def _is_units(row: Record) -> bool:
-    units = [cell for cell in row.filled if _UNIT.fullmatch(cell.lower()) and cell.lower() not in GAPS]
-    return 2 * len(units) > len(row.filled) and all(look(cell) in ("word", "blank") for cell in row.filled)
+    units = [cell for cell in row.filled if _UNIT.fullmatch(cell.lower()) and look(cell) == "word"]
+    dashes = row.filled.count("-")
+    is_wordy = all(look(cell) in ("word", "blank") for cell in row.filled)
+    return bool(units) and is_wordy and 2 * (len(units) + dashes) > len(row.filled)
 
 
 def _check_headless(rows: list[Record], typed: dict[int, Look], width: int) -> None:
@@ -193,8 +196,8 @@ def _check_headless(rows: list[Record], typed: dict[int, Look], width: int) -> N
         words, values = words_and_values(row.cells, typed)
         if (index == 0 and (words or len(row.cells) < width)) or (words > 1 and not values):
             raise InvalidInputError(
-                f"Line {row.line} ({quoted(', '.join(row.filled))}) may hold names or values, or the delimiter "
-                f"may be another. Set header={row.line} or header=none, or set delimiter.",
+                f"Line {row.line} ({quoted(', '.join(row.filled))}) may hold names or values. Set "
+                f"header={row.line} or header=none, or set delimiter if the cells are split wrongly.",
                 line=row.line,
                 option="header",
                 choices=[str(row.line), "none"],
@@ -218,7 +221,7 @@ def _check_no_table_above(above: list[Record], header: Record) -> None:
 
 def second_table(first: int | None, second: int) -> InvalidInputError:
     return InvalidInputError(
-        f"A second table starts on line {second}. Set header={first or 'none'} to read the first table alone, "
+        f"A second table starts on line {second}. Set header={first or 'none'} to read the first alone, "
         f"or header={second} to read the second.",
         line=second,
         option="header",
@@ -241,7 +244,8 @@ def _with_header(rows: list[Record], index: int, typed: dict[int, Look]) -> Layo
             f"Skipped {counted(index, 'row')} above the header on line {header.line}: {first}."
         )
     for below in rows[index + 1 : index + 2]:
-        if _is_units(below) and words_and_values(below.cells, typed)[0]:
+        is_rule = not "".join(below.filled).strip("-:")
+        if is_rule or (_is_units(below) and words_and_values(below.cells, typed)[0]):
             layout.first_line = below.line + below.lines
             layout.notes.append(f"Skipped the units on line {below.line}: {quoted(', '.join(below.filled))}.")
     return layout

@@ -39,11 +39,8 @@ class _Matcher:
 
     def codes(self, texts: pl.Series, spelling: Spelling) -> NDArray[np.int32]:
         exact = texts.cast(self._enum, strict=False).to_physical().cast(pl.Int32)
-        if not exact.has_nulls():
-            return np.add(exact.to_numpy(), FIRST_LEVEL_CODE, dtype=np.int32)
-        codes = np.add(
-            exact.fill_null(MISSING_CODE - FIRST_LEVEL_CODE).to_numpy(), FIRST_LEVEL_CODE, dtype=np.int32
-        )
+        positions = exact.fill_null(MISSING_CODE - FIRST_LEVEL_CODE) if exact.has_nulls() else exact
+        codes: NDArray[np.int32] = positions.to_numpy() + np.int32(FIRST_LEVEL_CODE)
         if exact.null_count() > texts.null_count():
             inexact = exact.is_null() & texts.is_not_null()
             rest = texts.filter(inexact)

@@ -16,7 +16,7 @@ from propense.tables.guessing import (
     Content,
     boolean_labels,
     guess_content,
-    holds_codes,
+    holds_whole_numbers,
     means_gap_among_levels,
 )
 from propense.tables.notation import DATE_ORDER, DECIMAL
@@ -83,10 +83,7 @@ def _start_plan(
     if fixed is None:
         content = guess_content(name, survey)
     elif fixed == "id":
-        are_whole = all(
-            survey[kind].count == 0 for kind in (Kind.WORD, Kind.DATE, Kind.ONLY_POINT, Kind.ONLY_COMMA)
-        )
-        content = "number" if are_whole and not holds_codes(survey) else "category"
+        content = "number" if holds_whole_numbers(survey) else "category"
     else:
         content = "category" if fixed == "text" else fixed
     return Plan(name, position, survey, content, fixed, declared is not None)
@@ -150,11 +147,7 @@ class _Planner:
         mark = DECIMAL.settle(self._table, plan.position, survey, given, fallback)
         plan.spelling = plan.spelling.model_copy(update={"decimal": mark})
         has_fractions = survey[Kind.FRACTION_BY_COMMA if mark == "," else Kind.FRACTION_BY_POINT].count
-        plan.dtype = (
-            pl.Float64()
-            if has_fractions or survey[Kind.CODE].count and not holds_codes(survey)
-            else pl.Int64()
-        )
+        plan.dtype = pl.Float64() if has_fractions else pl.Int64()
 
         if mark == "," and (survey[Kind.ONLY_COMMA].count or two_way.count):
             plan.notes.append("read with a decimal comma")
@@ -203,10 +196,8 @@ class _Planner:
             plan.gaps = SURE_GAPS | {"na"} if is_gap else SURE_GAPS
         if kept := sorted(text for text in survey[Kind.GAP].examples if text.lower() not in plan.gaps):
             plan.notes.append(f"kept {listed(kept)} as a level; set missing if it stands for a gap")
-        if plan.fixed_type is None and 2 * survey[Kind.NUMBER].count > survey[Kind.VALUE].count:
-            reason = next(
-                survey[kind].first for kind in (Kind.WORD, Kind.DATE, Kind.CODE) if survey[kind].count
-            )
+        reasons = [survey[kind].first for kind in (Kind.WORD, Kind.DATE, Kind.CODE) if survey[kind].count]
+        if reasons and plan.fixed_type is None and 2 * survey[Kind.NUMBER].count > survey[Kind.VALUE].count:
             plan.notes.append(
-                f"kept as text because of values such as {quoted(reason)}; set type to change that"
+                f"kept as text because of values such as {quoted(reasons[0])}; set type to change that"
             )

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -16,7 +17,7 @@ from propense.tables.cells import PADDING
 LINE: Final = " line"
 ROW: Final = " row"
 
-BATCH_CELLS: Final = 2_000_000
+BATCH_CELLS: Final = 2_500_000
 
 
 def unread_name(name: str) -> str:
@@ -60,6 +61,15 @@ class RawTable:
             if (lines := batch.filter(cells == text)[LINE]).len():
                 return int(lines[0])
         return None
+
+
+def read_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Reads the next batch on another thread while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
 def numbered(frame: pl.DataFrame, first_line: int) -> pl.DataFrame:

@@ -9,9 +9,9 @@ import polars as pl
 
 from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadLimits
-from propense.tables.grid import WIDTH, tidy_table
+from propense.tables.grid import even_rows, tidy_table
 from propense.tables.layout import HEAD_ROWS, Record, find_layout, first_line
-from propense.tables.raw import RawTable, Request, check_size, check_width, listed, numbered, quoted
+from propense.tables.raw import RawTable, Request, check_size, check_width, listed, quoted
 
 _BYTES_PER_CELL = 32
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})([0-9]{1,10})["'][^>/]*>""")
@@ -52,8 +52,7 @@ def read_sheet(data: bytes, request: Request) -> RawTable:
         layout.notes.insert(0, f"Read the sheet {quoted(name)}; set sheet to read {others}.")
 
     def batches() -> Iterator[pl.DataFrame]:
-        body = numbered(cells.slice(layout.first_line - 1), layout.first_line)
-        yield body.with_columns(pl.lit(cells.width, pl.Int64).alias(WIDTH))
+        yield even_rows(cells.slice(layout.first_line - 1), layout.first_line)
 
     return tidy_table(layout, batches, request, delimiter=None, unit="row")
 

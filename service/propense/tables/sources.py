@@ -19,8 +19,8 @@ from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadLimits
 from propense.tables.columnar import read_columnar
 from propense.tables.delimited import read_delimited
-from propense.tables.raw import RawTable, Request, check_size, quoted
 from propense.tables.json_text import read_json
+from propense.tables.raw import RawTable, Request, check_size, quoted
 from propense.tables.sheets import check_workbook, read_sheet
 
 _CHUNK = 1 << 20
@@ -105,7 +105,7 @@ def _read(file: IO[bytes], request: Request) -> RawTable:
     check_size(file.seek(0, io.SEEK_END), request.limits)
     magic = _magic(file)
     if magic.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")):
-        return read_columnar(file, magic, request)
+        return read_columnar(file, request)
     if magic.startswith(b"PK\x03\x04"):
         with _zip_errors():
             check_workbook(zipfile.ZipFile(file), request.limits)

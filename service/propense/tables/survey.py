@@ -10,7 +10,7 @@ import polars as pl
 
 from propense.tables import dates, numbers
 from propense.tables.cells import EXACT_WHOLE, GAPS, PADDING, TRUTHS, as_text, is_among
-from propense.tables.raw import RawTable
+from propense.tables.raw import RawTable, read_ahead
 
 EXAMPLES: Final = 32
 _CODE = r"^(?:0[0-9]+|\+[0-9]{8,}|-?[0-9]{19,})$"
@@ -39,6 +39,7 @@ class Kind(Enum):
     TWO_WAY_NUMBER = auto()
     FRACTION_BY_POINT = auto()
     FRACTION_BY_COMMA = auto()
+    COMPACT_DATE = auto()
     DATE = auto()
     ONLY_DMY = auto()
     ONLY_MDY = auto()
@@ -67,11 +68,22 @@ Survey = defaultdict[Kind, Tally]
 _Kinds = Iterator[tuple[Kind, pl.DataFrame]]
 
 
+def count_misfits(survey: Survey, content: str) -> int:
+    """The values that are not a number, a date or a boolean, whichever `content` says."""
+    fitting = {
+        "number": [Kind.NUMBER],
+        "date": [Kind.DATE, Kind.COMPACT_DATE],
+        "boolean": [Kind.TRUTH],
+        "category": [Kind.VALUE],
+    }
+    return survey[Kind.VALUE].count - sum(survey[kind].count for kind in fitting[content])
+
+
 def survey_table(table: RawTable, markers: Sequence[str]) -> tuple[int, list[Survey]]:
     """The number of rows, and a survey of each column."""
     surveys = [Survey(Tally) for _ in table.names]
     rows = 0
-    for batch in table.batches():
+    for batch in read_ahead(table.batches()):
         # A short first look lets most columns of measurements take the quick way from then on.
         for part in (batch,) if rows else (batch.head(500), batch.slice(500)):
             if part.height:
@@ -156,6 +168,7 @@ def _number_kinds(values: pl.DataFrame) -> _Kinds:
     yield Kind.NUMBER, values
     yield Kind.CODE, values.filter(text.str.contains(_CODE) & (~is_long | text.str.contains("^[0+]")))
     yield Kind.LONG, values.filter(is_long)
+    yield Kind.COMPACT_DATE, values.filter(text.str.contains(dates.COMPACT))
     yield Kind.SIGNED, values.filter(text.str.contains(numbers.SIGN))
     yield from _one_way_and_two_way(values, Kind.ONLY_POINT, Kind.ONLY_COMMA, Kind.TWO_WAY_NUMBER)
     for kind, number in ((Kind.FRACTION_BY_POINT, by_point), (Kind.FRACTION_BY_COMMA, by_comma)):

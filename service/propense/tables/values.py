@@ -68,7 +68,7 @@ def _days(moments: pl.Series) -> Floats:
     per_day = (
         dates.DAY * {"ms": 1e-3, "us": 1, "ns": 1e3}[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
     )
-    return np.divide(moments.to_physical().cast(pl.Float64).to_numpy(), per_day)
+    return moments.to_physical().cast(pl.Float64).to_numpy() / per_day
 
 
 def read_alone(texts: pl.Series, column: InputColumn) -> tuple[pl.Series, Reasons]:
