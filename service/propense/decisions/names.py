@@ -1,6 +1,5 @@
 """Turns settings that name outputs into arrays in the order of the scores."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from propense.errors import InvalidInputError
 from propense.schemas.arrays import Floats, Mask
 from propense.schemas.signature import Outputs
-from propense.schemas.wording import listed
+from propense.schemas.wording import hint, listed, quoted
 
 
 def output_positions(names: Iterable[str], outputs: Outputs, setting: str) -> list[int]:
@@ -49,6 +48,5 @@ def per_output(
 
 
 def _unknown_output(name: str, outputs: Outputs, setting: str) -> InvalidInputError:
-    close = difflib.get_close_matches(name[:100], outputs.names, n=1)
-    advice = f"Did you mean {close[0]!r}?" if close else f"Its outputs are {listed(outputs.names, 20)}."
-    return InvalidInputError(f"`{setting}` names {name[:100]!r}, which is no output of this model. {advice}")
+    advice = hint(name, outputs.names, "outputs")
+    return InvalidInputError(f"`{setting}` names {quoted(name)}, which is no output of this model. {advice}")

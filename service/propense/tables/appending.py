@@ -8,11 +8,12 @@ import polars as pl
 from propense.errors import InvalidInputError
 from propense.schemas.columns import Column
 from propense.schemas.reading import ReadOptions
+from propense.schemas.wording import listed, quoted
 from propense.tables.cells import EXACT_WHOLE
 from propense.tables.dates import MOMENT
 from propense.tables.guessing import guess_content, holds_codes
 from propense.tables.plans import Plan, plan_columns
-from propense.tables.raw import BATCH_CELLS, RawTable, listed, quoted, unread_name
+from propense.tables.raw import BATCH_CELLS, RawTable, unread_name
 from propense.tables.stored import StoredTable
 from propense.tables.survey import EXAMPLES, Kind, Survey, count_misfits
 

@@ -12,10 +12,11 @@ from propense.errors import InvalidInputError
 from propense.schemas.arrays import UNKNOWN_CODE, Rows
 from propense.schemas.columns import Column
 from propense.schemas.signature import InputColumn, Signature
+from propense.schemas.wording import closest, listed, quoted
 from propense.tables.cells import GAPS, as_text, blank_out, is_among, trim
 from propense.tables.levels import level_codes
 from propense.tables.numbers import read_numbers
-from propense.tables.raw import ROW, closest, listed, quoted, unread_name
+from propense.tables.raw import ROW, unread_name
 from propense.tables.values import Reasons, to_floats
 
 _SHOWN_UNKNOWN = 5

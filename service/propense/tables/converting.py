@@ -6,11 +6,11 @@ from functools import cached_property
 
 import polars as pl
 
+from propense.schemas.wording import counted, listed, quoted
 from propense.tables.cells import as_text, blank_out, is_among, read_booleans, trim
 from propense.tables.dates import read_dates
 from propense.tables.numbers import marker_values, read_numbers
 from propense.tables.plans import Plan
-from propense.tables.raw import counted, listed, quoted
 from propense.tables.survey import Kind, count_misfits
 
 _SHOWN_STRAYS = 3

@@ -8,8 +8,8 @@ from propense.errors import InvalidInputError
 from propense.schemas.columns import Column
 from propense.schemas.signature import InputColumn
 from propense.schemas.where import Condition, Value
+from propense.schemas.wording import quoted
 from propense.tables.cells import PADDING, trim
-from propense.tables.raw import quoted
 from propense.tables.values import read_alone
 
 _BOUNDS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from propense.errors import InvalidInputError
+from propense.schemas.wording import counted, listed, quoted
 from propense.tables.cells import PADDING, trim
 from propense.tables.layout import Layout, look, second_table, words_and_values
-from propense.tables.raw import LINE, RawTable, Request, counted, listed, name_columns, numbered, quoted
+from propense.tables.raw import LINE, RawTable, Request, name_columns, numbered
 
 WIDTH: Final = " width"
 """How many cells a row had, after the cells and `LINE` in the batches that `tidy_table` takes."""

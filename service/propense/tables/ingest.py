@@ -10,11 +10,12 @@ from polars.io.plugins import register_io_source
 from propense.errors import InvalidInputError
 from propense.schemas.columns import Column, TableSummary
 from propense.schemas.reading import ReadLimits, ReadOptions
+from propense.schemas.wording import listed
 from propense.tables.appending import Parent
 from propense.tables.converting import Converter
 from propense.tables.plans import Like, Plan, column_notes, plan_columns
 from propense.tables.profiles import profile
-from propense.tables.raw import LINE, RawTable, Request, listed, read_ahead, unread_name
+from propense.tables.raw import LINE, RawTable, Request, read_ahead, unread_name
 from propense.tables.sources import open_table
 from propense.tables.survey import Survey, survey_table
 

@@ -10,16 +10,15 @@ import polars as pl
 
 from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadLimits
+from propense.schemas.wording import listed, quoted
 from propense.tables.raw import (
     BATCH_CELLS,
     RawTable,
     Request,
     check_size,
     check_width,
-    listed,
     name_columns,
     numbered,
-    quoted,
 )
 
 _CHUNK = 1 << 22

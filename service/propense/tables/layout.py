@@ -9,8 +9,9 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 
 from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadOptions
+from propense.schemas.wording import counted, quoted
 from propense.tables.cells import GAPS, PADDING
-from propense.tables.raw import Request, check_width, counted, quoted
+from propense.tables.raw import Request, check_width
 
 HEAD_ROWS: Final = 120
 

@@ -6,7 +6,8 @@ from typing import Final, Generic, TypeVar
 
 from propense.errors import InvalidInputError
 from propense.schemas.columns import DateOrder, DecimalMark
-from propense.tables.raw import RawTable, quoted
+from propense.schemas.wording import quoted
+from propense.tables.raw import RawTable
 from propense.tables.survey import Kind, Survey
 
 Choice = TypeVar("Choice", DecimalMark, DateOrder)

@@ -10,6 +10,7 @@ from propense.errors import InvalidInputError
 from propense.schemas.columns import Column, ColumnType, DecimalMark, Spelling
 from propense.schemas.reading import ReadOptions
 from propense.schemas.signature import InputColumn
+from propense.schemas.wording import hint, listed, quoted
 from propense.tables import dates, numbers
 from propense.tables.cells import GAPS, SURE_GAPS
 from propense.tables.guessing import (
@@ -20,7 +21,7 @@ from propense.tables.guessing import (
     means_gap_among_levels,
 )
 from propense.tables.notation import DATE_ORDER, DECIMAL
-from propense.tables.raw import RawTable, hint, listed, quoted
+from propense.tables.raw import RawTable
 from propense.tables.survey import Kind, Survey
 
 Like = Column | InputColumn

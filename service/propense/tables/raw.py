@@ -1,7 +1,6 @@
 """A file's names and cells before any type is decided, whatever its format."""
 
-import difflib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Final
@@ -11,6 +10,7 @@ import polars as pl
 from propense.errors import InvalidInputError, TooLargeError
 from propense.schemas.columns import DecimalMark
 from propense.schemas.reading import ReadLimits, ReadOptions
+from propense.schemas.wording import quoted
 from propense.tables.cells import PADDING
 
 # Users' names are trimmed, so a name that starts with a space is never theirs.
@@ -121,30 +121,3 @@ def check_size(unpacked: int, limits: ReadLimits) -> None:
             f"Unpacked, the file is past the limit of {limits.max_unpacked_bytes:,} bytes. "
             "Send fewer rows or columns, or raise the limit on unpacked bytes."
         )
-
-
-def quoted(text: str) -> str:
-    """Users' text as a message shows it."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(items: Iterable[object], most: int = 8) -> str:
-    words = [quoted(item) if isinstance(item, str) else str(item) for item in items]
-    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + rest
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def closest(name: str, names: Iterable[str]) -> str | None:
-    by_lower_case = {known.lower()[:200]: known for known in names if not known.startswith(" ")}
-    close = difflib.get_close_matches(name.lower()[:200], by_lower_case, n=1)
-    return by_lower_case[close[0]] if close else None
-
-
-def hint(name: str, names: Collection[str]) -> str:
-    """A sentence to follow "there is no such column"."""
-    close = closest(name, names)
-    return f"Did you mean {quoted(close)}?" if close else f"The columns are {listed(names)}."

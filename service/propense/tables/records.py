@@ -17,9 +17,9 @@ import polars as pl
 from propense.errors import InvalidInputError
 from propense.schemas.arrays import FIRST_LEVEL_CODE, MISSING_CODE, UNKNOWN_CODE, Floats, Rows
 from propense.schemas.signature import InputColumn, Signature
+from propense.schemas.wording import closest, listed, quoted
 from propense.tables.arrays import CellProblem, Converted, convert_column
 from propense.tables.numbers import marker_values
-from propense.tables.raw import closest, listed, quoted
 from propense.tables.values import LARGEST
 
 Record: TypeAlias = dict[str, Any]

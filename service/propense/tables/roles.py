@@ -9,10 +9,10 @@ from propense.errors import InvalidInputError
 from propense.schemas.arrays import FIRST_LEVEL_CODE, Mask, Targets
 from propense.schemas.columns import Column, Spelling
 from propense.schemas.signature import InputColumn, Outputs, Task
+from propense.schemas.wording import listed, quoted
 from propense.tables.arrays import Cells
 from propense.tables.cells import TRUTHS, as_text
 from propense.tables.levels import count_levels, level_codes
-from propense.tables.raw import listed, quoted
 
 _MOST_CLASSES = 1000
 

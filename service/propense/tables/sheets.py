@@ -9,9 +9,10 @@ import polars as pl
 
 from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadLimits
+from propense.schemas.wording import listed, quoted
 from propense.tables.grid import even_rows, tidy_table
 from propense.tables.layout import HEAD_ROWS, Record, find_layout, first_line
-from propense.tables.raw import RawTable, Request, check_size, check_width, listed, quoted
+from propense.tables.raw import RawTable, Request, check_size, check_width
 
 _BYTES_PER_CELL = 32
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})([0-9]{1,10})["'][^>/]*>""")

@@ -17,10 +17,11 @@ import polars as pl
 
 from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadLimits
+from propense.schemas.wording import quoted
 from propense.tables.columnar import read_columnar
 from propense.tables.delimited import read_delimited
 from propense.tables.json_text import read_json
-from propense.tables.raw import RawTable, Request, check_size, quoted
+from propense.tables.raw import RawTable, Request, check_size
 from propense.tables.sheets import check_workbook, read_sheet
 
 _CHUNK = 1 << 20

@@ -10,9 +10,10 @@ import polars as pl
 from propense.errors import InvalidInputError
 from propense.schemas.columns import Column
 from propense.schemas.where import Where
+from propense.schemas.wording import hint, quoted
 from propense.tables.cells import EXACT_WHOLE, as_text
 from propense.tables.filters import predicate
-from propense.tables.raw import ROW, hint, quoted, unread_name
+from propense.tables.raw import ROW, unread_name
 
 __all__ = ["ROW", "StoredTable"]
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from propense.schemas.arrays import Floats
 from propense.schemas.signature import InputColumn
+from propense.schemas.wording import quoted
 from propense.tables import dates, numbers
 from propense.tables.cells import GAPS, as_text, blank_out, is_among, read_booleans, trim
-from propense.tables.raw import quoted
 
 LARGEST: Final = 1e30
 """Past this, the engine's float32 arithmetic would overflow."""
@@ -68,7 +68,8 @@ def _days(moments: pl.Series) -> Floats:
     per_day = (
         dates.DAY * {"ms": 1e-3, "us": 1, "ns": 1e3}[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
     )
-    return moments.to_physical().cast(pl.Float64).to_numpy() / per_day
+    days: Floats = moments.to_physical().cast(pl.Float64).to_numpy() / per_day
+    return days
 
 
 def read_alone(texts: pl.Series, column: InputColumn) -> tuple[pl.Series, Reasons]:
