@@ -39,7 +39,7 @@ def _newton_step(slope: Floats, curvature: Floats, moved: Floats | float, deviat
 
 def _probabilities(raw: Floats, exclusive: bool) -> Floats:
     if not exclusive:
-        return (1 + np.tanh(raw / 2)) / 2
+        return np.asarray((1 + np.tanh(raw / 2)) / 2)
     powers: Floats = np.exp(raw - raw.max(axis=0))
     powers /= powers.sum(axis=0)
     return powers

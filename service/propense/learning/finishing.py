@@ -1,4 +1,4 @@
-"""The steps around training that make a model dependable: outliers before it, calibration and trends after."""
+"""What makes a model dependable: outliers left out before training, calibration and trends after."""
 
 from collections.abc import Sequence
 from dataclasses import replace

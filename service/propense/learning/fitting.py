@@ -55,7 +55,7 @@ def fit(
     cores: int = 1,
     timed: bool = False,
 ) -> Fit:
-    """Never looks at the test rows. `keys` keeps groups together in folds; `timed` sides are in time order."""
+    """Never looks at the test rows. Folds keep rows with one key together; `timed` sides are in order."""
     size = Size.of(signature, len(sides.train))
     table = Table(signature, rows, targets, keys, Fold(sides.train, sides.validation))
     # Sums round differently when BLAS splits them between threads, and these products are too small to gain.
