@@ -5,8 +5,8 @@ from sklearn.metrics import log_loss
 
 from propense.learning.gate import breaking_changes, judge
 from propense.learning.metrics import average_answer
-from propense.schemas.intervals import paired_interval, student_reach
 from propense.schemas.signature import InputColumn, Outputs, Signature
+from propense.schemas.statistics import paired_interval, student_reach
 from tests.assessment.tables import outputs_of, own_keys, sigmoid
 
 

@@ -6,9 +6,9 @@ from propense.decisions.ledger import PROFIT, Holdout, Ledger
 from propense.decisions.policies import Selector
 from propense.schemas.arrays import Keys, Scores, Targets
 from propense.schemas.contest import Objective, OfferChanges, OfferShift, ProfitChange
-from propense.schemas.intervals import paired_interval
 from propense.schemas.policies import ExpectedValuePolicy, Policy
 from propense.schemas.signature import Outputs
+from propense.schemas.statistics import paired_interval
 
 
 def offer_changes(

@@ -7,8 +7,9 @@ import numpy as np
 
 from propense.schemas.arrays import Floats, Indices, Mask
 from propense.schemas.campaigns import Arm, Effect, Outcomes
-from propense.schemas.intervals import Interval, student_reach
+from propense.schemas.intervals import Interval
 from propense.schemas.signature import Outputs
+from propense.schemas.statistics import student_reach
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from propense.learning.ranking import centred_ranks
 from propense.learning.row_losses import row_losses, total_loss
 from propense.schemas.arrays import Floats, Keys, Scores, Targets
 from propense.schemas.gate import LossName, LossVerdict
-from propense.schemas.intervals import paired_interval
 from propense.schemas.signature import Outputs, Signature
+from propense.schemas.statistics import paired_interval
 from propense.schemas.wording import listed
 
 MIN_ROWS: Final = 30

@@ -1,14 +1,16 @@
 """What a model takes and gives."""
 
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from propense.schemas.arrays import Targets
 from propense.schemas.base import Shape
 from propense.schemas.columns import Spelling
+
+# The client reads replies with these shapes, and loads no numpy.
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from propense.schemas.arrays import Targets
 
 Task: TypeAlias = Literal["regression", "binary", "multiclass", "multilabel"]
 
@@ -40,10 +42,11 @@ class Outputs(Shape):
         """A single number leaves nothing to choose between."""
         return self.task != "regression" or len(self.names) > 1
 
-    def as_matrix(self, targets: Targets) -> NDArray[Any]:
+    def as_matrix(self, targets: "Targets") -> "NDArray[Any]":
         """The targets in the shape of the scores: bool for classes and flags, else float64."""
         if self.are_classes:
-            return np.equal.outer(targets, np.arange(len(self.names)))
+            is_class: NDArray[Any] = targets[:, None] == range(len(self.names))
+            return is_class
         return targets
 
 
