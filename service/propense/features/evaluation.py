@@ -56,12 +56,12 @@ def run_evaluation(run: Run) -> None:
 
 
 def count_fitted_rows(store: Store, version_id: str, examples: Examples) -> int | None:
-    """None where the table lacks the id or group column that would tell."""
+    """None for an imported version, or where the table lacks the id or group column that would tell."""
     with store.database.reading() as session:
         record = version_by_id(session, version_id)
         identity = read_document(session, record, "provenance", Provenance).identity
         fitted_keys = read_array(session, record, "fitted_keys")
     try:
-        return int(np.isin(examples.keys(identity), fitted_keys).sum())
+        return int(np.isin(examples.keys(identity), fitted_keys).sum()) if len(fitted_keys) else None
     except InvalidInputError:
         return None
