@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from propense.api import datasets, decisions, jobs, keys, models, operations, predictions, training
+from propense.api import datasets, decisions, jobs, keys, models, operations, pages, predictions, training
 from propense.api.access import rule_for
 from propense.api.entrance import Entrance
 from propense.api.problems import documented_problems, handle_errors
@@ -30,6 +30,7 @@ ROUTERS = (
     jobs.router,
     keys.router,
     operations.router,
+    pages.router,
 )
 
 

@@ -8,7 +8,14 @@ from propense.api.dependencies import Paged, TheService, TheStore
 from propense.api.formats import BINARY
 from propense.api.uploads import receive_file
 from propense.features import datasets
-from propense.schemas.datasets import Dataset, DatasetSummary, UploadOptions
+from propense.schemas.datasets import (
+    Dataset,
+    DatasetSummary,
+    RowFilter,
+    UploadOptions,
+    ValueCount,
+    ValueFilter,
+)
 from propense.schemas.pages import Page
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
@@ -58,9 +65,19 @@ def get_dataset(dataset_id: str, store: TheStore) -> Dataset:
 
 
 @router.get("/{dataset_id}/rows")
-def list_rows(dataset_id: str, paging: Paged, store: TheStore) -> Page[dict[str, Any]]:
+def list_rows(
+    dataset_id: str, wanted: Annotated[RowFilter, Query()], store: TheStore
+) -> Page[dict[str, Any]]:
     """Dates are in ISO form, and gaps are null."""
-    return datasets.dataset_rows(store, dataset_id, paging)
+    return datasets.dataset_rows(store, dataset_id, wanted)
+
+
+@router.get("/{dataset_id}/values")
+def list_values(
+    dataset_id: str, wanted: Annotated[ValueFilter, Query()], store: TheStore
+) -> Page[ValueCount]:
+    """A column's distinct values in ascending order, without gaps: what a `where` can choose from."""
+    return datasets.dataset_values(store, dataset_id, wanted)
 
 
 @router.delete("/{dataset_id}", status_code=204)

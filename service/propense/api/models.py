@@ -20,6 +20,7 @@ from propense.schemas.versions import (
     Event,
     Imported,
     ModelFile,
+    ModelFilter,
     ModelSummary,
     NetworkWeights,
     Reasoned,
@@ -34,8 +35,8 @@ _MODEL_FILE = {"application/json": {"schema": {"$ref": "#/components/schemas/Mod
 
 
 @router.get("")
-def list_models(paging: Paged, store: TheStore) -> Page[ModelSummary]:
-    return models.list_models(store, paging)
+def list_models(wanted: Annotated[ModelFilter, Query()], store: TheStore) -> Page[ModelSummary]:
+    return models.list_models(store, wanted)
 
 
 @router.get("/{ref}")

@@ -61,15 +61,15 @@ async def predict(ref: Ref, request: Request) -> Response:
 
     if len(body) > LOOP_BYTES:
         reply = await service.helpers.resident(predict_in_helper, pointer, body, Wish(is_json, options, form))
-        return _finish(service, version, reply, form)
-    if is_json and form == "json":
+        return _finish(service, version, reply, form, options)
+    if is_json and form == "json" and not options.trial:
         question = read_question(version, pointer.policy, body, is_json, options, service.settings)
         if not question.explain and len(question.rows) * version.parameters <= LOOP_MULTIPLICATIONS:
             answer = await service.batcher.answer(version, question)
             return Response(write_reply(version, question, answer, form), media_type="application/json")
     wish = Wish(is_json, options, form)
     reply = await asyncio.to_thread(predict_whole, version, pointer.policy, body, wish, service.settings)
-    return _finish(service, version, reply, form)
+    return _finish(service, version, reply, form, options)
 
 
 ROUTE = router.routes[0]
@@ -93,8 +93,11 @@ def _read_query(query: bytes) -> PredictOptions:
         raise refusal(error.errors()) from None
 
 
-def _finish(service: Service, version: LoadedVersion, reply: Reply, form: ReplyFormat) -> Response:
-    service.traffic.add(reply.usage)
+def _finish(
+    service: Service, version: LoadedVersion, reply: Reply, form: ReplyFormat, options: PredictOptions
+) -> Response:
+    if not options.trial:
+        service.traffic.add(reply.usage)
     headers = {"Propense-Model": version.name, "Propense-Version": str(version.number)}
     if reply.warnings and form != "json":
         # As ASCII JSON, no value can break out of the header; proxies refuse headers of more than a few kB.

@@ -12,7 +12,15 @@ from sqlalchemy.orm import Session
 from propense.errors import ConflictError, NotFoundError
 from propense.features.refs import find_version
 from propense.schemas.columns import TableSummary
-from propense.schemas.datasets import Dataset, DatasetRows, DatasetSummary, UploadOptions
+from propense.schemas.datasets import (
+    Dataset,
+    DatasetRows,
+    DatasetSummary,
+    RowFilter,
+    UploadOptions,
+    ValueCount,
+    ValueFilter,
+)
 from propense.schemas.jobs import ACTIVE
 from propense.schemas.model import ModelSpec
 from propense.schemas.pages import Page, Paging
@@ -63,9 +71,15 @@ def list_datasets(store: Store, paging: Paging) -> Page[DatasetSummary]:
     return Page(items=[DatasetSummary(**_summary_fields(record)) for record in records], total=total)
 
 
-def dataset_rows(store: Store, dataset_id: str, paging: Paging) -> Page[dict[str, Any]]:
+def dataset_rows(store: Store, dataset_id: str, wanted: RowFilter) -> Page[dict[str, Any]]:
+    table = open_table(store, DatasetRows(dataset=dataset_id, where=wanted.where or {}))
+    return Page(items=table.page(wanted.offset, wanted.limit), total=table.count())
+
+
+def dataset_values(store: Store, dataset_id: str, wanted: ValueFilter) -> Page[ValueCount]:
     table = open_table(store, DatasetRows(dataset=dataset_id))
-    return Page(items=table.page(paging.offset, paging.limit), total=table.count())
+    counts, total = table.value_counts(wanted.column, wanted.offset, wanted.limit)
+    return Page(items=[ValueCount(value=value, count=count) for value, count in counts], total=total)
 
 
 def delete_dataset(store: Store, dataset_id: str) -> None:

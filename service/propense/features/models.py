@@ -22,6 +22,7 @@ from propense.schemas.pages import Page, Paging
 from propense.schemas.policies import Policy
 from propense.schemas.versions import (
     LIVE,
+    ModelFilter,
     ModelSummary,
     NetworkWeights,
     Provenance,
@@ -38,10 +39,14 @@ MAX_LEVELS_SHOWN = 200
 MAX_WEIGHTS_SHOWN = 200_000
 
 
-def list_models(store: Store, paging: Paging) -> Page[ModelSummary]:
+def list_models(store: Store, wanted: ModelFilter) -> Page[ModelSummary]:
+    query = select(VersionRecord.model).distinct().order_by("model")
+    if wanted.name is not None:
+        query = query.where(VersionRecord.model == wanted.name)
+    scheduled = store.queue.scheduled_models()
     with store.database.reading() as session:
-        names, total = page_of(session, select(VersionRecord.model).distinct().order_by("model"), paging)
-        return Page(items=_summarise_models(session, names), total=total)
+        names, total = page_of(session, query, wanted)
+        return Page(items=_summarise_models(session, names, scheduled), total=total)
 
 
 def list_versions(store: Store, name: str, paging: Paging) -> Page[VersionSummary]:
@@ -159,7 +164,7 @@ def _summary_fields(record: VersionRecord, aliases: defaultdict[str, list[str]])
     return own | {field: getattr(record, field) for field in stored}
 
 
-def _summarise_models(session: Session, names: Sequence[str]) -> list[ModelSummary]:
+def _summarise_models(session: Session, names: Sequence[str], scheduled: set[str]) -> list[ModelSummary]:
     on_page = VersionRecord.model.in_(names)
     aliased: defaultdict[str, dict[str, VersionRecord]] = defaultdict(dict)
     for alias, record in session.execute(
@@ -176,10 +181,15 @@ def _summarise_models(session: Session, names: Sequence[str]) -> list[ModelSumma
     )
     is_latest = (VersionRecord.model == tally.c.model) & (VersionRecord.number == tally.c.last)
     latest = select(VersionRecord, tally.c.versions).join(tally, is_latest).order_by(VersionRecord.model)
-    return [_summarise(record, count, aliased[record.model]) for record, count in session.execute(latest)]
+    return [
+        _summarise(record, count, aliased[record.model], record.model in scheduled)
+        for record, count in session.execute(latest)
+    ]
 
 
-def _summarise(latest: VersionRecord, count: int, aliased: dict[str, VersionRecord]) -> ModelSummary:
+def _summarise(
+    latest: VersionRecord, count: int, aliased: dict[str, VersionRecord], is_scheduled: bool
+) -> ModelSummary:
     live = aliased.get(LIVE)
     return ModelSummary(
         name=latest.model,
@@ -190,4 +200,5 @@ def _summarise(latest: VersionRecord, count: int, aliased: dict[str, VersionReco
         task=(live or latest).task,
         headline=(live or latest).headline,
         updated_at=latest.created_at,
+        scheduled=is_scheduled,
     )

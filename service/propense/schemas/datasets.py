@@ -1,11 +1,13 @@
 """Stored tables."""
 
 from datetime import datetime
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, Json
 
 from propense.schemas.base import Shape
 from propense.schemas.columns import Column
+from propense.schemas.pages import Paging
 from propense.schemas.reading import ReadOptions
 from propense.schemas.where import Where
 
@@ -24,6 +26,21 @@ class DatasetRows(Shape):
     """The dataset's id."""
     where: Where = Field(default_factory=dict)
     """Conditions by column, all of which a row must meet."""
+
+
+class RowFilter(Paging):
+    where: Json[Where] | None = None
+    """Conditions on the rows, as JSON. `total` then counts those that meet them."""
+
+
+class ValueFilter(Paging):
+    column: str = Field(max_length=10_000)
+
+
+class ValueCount(Shape):
+    value: Any
+    """As in the dataset's rows."""
+    count: int
 
 
 class DatasetSummary(Shape):

@@ -28,6 +28,8 @@ class PredictOptions(ReadOptions):
     policy: str | None = None
     """The policy as JSON, where the body has none."""
     explain: bool = False
+    trial: bool = False
+    """The rows are made up, so leave them out of the counts of drift and selections."""
 
 
 class Explanation(Shape):

@@ -10,6 +10,7 @@ from propense.schemas.contest import Objective
 from propense.schemas.drift import DriftReference
 from propense.schemas.explain import Importance, TypicalRow
 from propense.schemas.model import ModelSpec
+from propense.schemas.pages import Paging
 from propense.schemas.policies import MaxPolicy, Policy
 from propense.schemas.recipe import CurvePoint, FitSummary, Resolved
 from propense.schemas.signature import InputColumn, Task
@@ -117,6 +118,11 @@ class Version(VersionSummary):
     findings: Findings
 
 
+class ModelFilter(Paging):
+    name: str | None = Field(None, max_length=200)
+    """List only this model."""
+
+
 class ModelSummary(Shape):
     name: str
     version: int | None
@@ -127,6 +133,8 @@ class ModelSummary(Shape):
     task: Task
     headline: Headline | None
     updated_at: datetime
+    scheduled: bool
+    """Whether it has a retraining schedule."""
 
 
 class NetworkWeights(Shape):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from croniter import croniter
 from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, WorkflowSerializationFormat
 from dbos import error as dbos_errors
 from sqlalchemy.orm import Session
@@ -17,6 +18,7 @@ QUEUE = "jobs"
 JOB_WORKFLOW = "run_job"
 SCHEDULE_WORKFLOW = "retrain_on_schedule"
 POLL_SECONDS = 0.1
+_CRON_ADVICE = "A schedule is a cron line such as '0 3 * * 1', in a zone such as 'Europe/Paris'."
 
 
 def workflow_id(job_id: str, attempt: int) -> str:
@@ -50,11 +52,14 @@ class Queue:
             "run_migrations": False,
             "sys_db_pool_size": 4,
             "scheduler_polling_interval_sec": 1,
+            # We send no notifications, but a stopping worker waits out one round of this.
+            "notification_listener_polling_interval_sec": POLL_SECONDS,
+            "use_listen_notify": False,
             "log_level": "WARNING",
         }
 
     def enqueue(self, session: Session, job_id: str, attempt: int) -> None:
-        """Commits or rolls back with the session."""
+        """Commits or rolls back with the session. A job that runs again goes before those that are new."""
         self._client.enqueue_in_transaction(
             session,
             {
@@ -62,6 +67,7 @@ class Queue:
                 "queue_name": QUEUE,
                 "workflow_id": workflow_id(job_id, attempt),
                 "app_version": APPLICATION_VERSION,
+                "priority": 2 if attempt == 1 else 1,
                 "serialization_type": WorkflowSerializationFormat.PORTABLE,
             },
             job_id,
@@ -93,6 +99,9 @@ class Queue:
                 self._client.delete_workflows([workflow.workflow_id for workflow in old])
 
     def set_schedule(self, model: str, cron: str, timezone: str) -> None:
+        # DBOS would take February the 31st, and then log an error every second.
+        if not croniter.is_valid(cron, second_at_beginning=True, strict=True):
+            raise InvalidInputError(f"'{cron}' is not a cron line that can come due. {_CRON_ADVICE}")
         try:
             with database_errors():
                 self._client.apply_schedules(
@@ -107,15 +116,23 @@ class Queue:
                     ]
                 )
         except dbos_errors.DBOSException as error:
-            raise InvalidInputError(
-                f"{error}. A schedule is a cron line such as '0 3 * * 1', in a zone such as 'Europe/Paris'."
-            ) from None
+            raise InvalidInputError(f"{error}. {_CRON_ADVICE}") from None
 
     def schedule(self, model: str) -> tuple[str, str] | None:
         """The cron line and its time zone."""
         with database_errors():
             found = self._client.get_schedule(model)
         return (found["schedule"], found["cron_timezone"] or "UTC") if found else None
+
+    def scheduled_models(self) -> set[str]:
+        with database_errors():
+            return {found["schedule_name"] for found in self._client.list_schedules()}
+
+    def schedules(self) -> list[tuple[str, str, str]]:
+        """Each one's model, cron line and time zone."""
+        with database_errors():
+            found = self._client.list_schedules()
+        return [(each["schedule_name"], each["schedule"], each["cron_timezone"] or "UTC") for each in found]
 
     def delete_schedule(self, model: str) -> None:
         with database_errors():

@@ -61,6 +61,13 @@ class StoredTable:
         columns = [_json_values(frame[name]) for name in self._columns]
         return [dict(zip(self._columns, row, strict=True)) for row in zip(*columns, strict=True)]
 
+    def value_counts(self, name: str, offset: int, limit: int) -> tuple[list[tuple[Any, int]], int]:
+        """A page of a column's values in ascending order with their counts, and the number of values."""
+        values = pl.selectors.by_name(self.column(name).name).as_expr().alias("value")
+        counts = self._filtered(self._scan).select(values).drop_nulls().group_by("value").len().collect()
+        page = counts.sort("value").slice(offset, limit)
+        return list(zip(_json_values(page["value"]), page["len"], strict=True)), len(counts)
+
     def _filtered(self, scan: pl.LazyFrame) -> pl.LazyFrame:
         return scan.filter(self._predicates) if self._predicates else scan
 
