@@ -1,5 +1,8 @@
 """A synthetic department store: customers, and the departments in which each bought next."""
 
+import json
+from datetime import date, timedelta
+
 import numpy as np
 import polars as pl
 
@@ -7,13 +10,59 @@ from propense.schemas.arrays import Floats
 
 DEPARTMENTS = ["womens_apparel", "mens_apparel", "furniture", "entertainment", "beauty", "toys", "garden"]
 DEPARTMENT_COLUMNS = [f"buy_{department}" for department in DEPARTMENTS]
+MARGINS = dict(zip(DEPARTMENT_COLUMNS, [9, 7, 30, 6, 5, 8, 12], strict=True))
+
+FIRST_CUTOFF = date(2025, 1, 5)
+PERIOD_DAYS = 14
+SAMPLE_CUTOFFS = 7
+SAMPLE_FILES = {
+    "history.csv": "six fortnights of synthetic customers, and where each then bought",
+    "customers.csv": "the same customers a fortnight on, before they buy",
+    "outcomes.csv": "that fortnight afterwards, with what they bought",
+    "margins.json": "the margin of a purchase in each department",
+}
 
 
 def synthetic_customers(count: int, seed: int = 0) -> pl.DataFrame:
     random = np.random.default_rng(seed)
-    customers = pl.DataFrame(
+    customers = _customers(count, 1 + seed * count, random)
+    purchases = _purchases(customers, random)
+    return customers.with_columns(_known_age(count, random)).hstack(purchases)
+
+
+def synthetic_history(count: int, cutoffs: int) -> pl.DataFrame:
+    """A row per customer and `cutoff`: what was known on that day, and what they bought until the next."""
+    random = np.random.default_rng(0)
+    customers, age = _customers(count, 1, random), _known_age(count, random)
+    periods = []
+    # The first periods are dropped: in them the days since a purchase are still finding their level.
+    for period in range(-8, cutoffs):
+        purchases = _purchases(customers, random)
+        cutoff = pl.lit(FIRST_CUTOFF + timedelta(period * PERIOD_DAYS)).alias("cutoff")
+        if period >= 0:
+            periods.append(customers.with_columns(age).insert_column(1, cutoff).hstack(purchases))
+        customers = _a_period_later(customers, purchases, random)
+    return pl.concat(periods)
+
+
+def sample_files(count: int) -> dict[str, str]:
+    """The text of each of `SAMPLE_FILES`."""
+    history = synthetic_history(count, SAMPLE_CUTOFFS)
+    outcomes = history.tail(count)
+    opted_out = pl.Series(np.where(np.random.default_rng(1).random(count) < 0.05, "yes", "no"))
+    texts = [
+        history.head(-count).write_csv(),
+        outcomes.drop(DEPARTMENT_COLUMNS).with_columns(opted_out=opted_out).write_csv(),
+        outcomes.write_csv(),
+        json.dumps(MARGINS, indent=2) + "\n",
+    ]
+    return dict(zip(SAMPLE_FILES, texts, strict=True))
+
+
+def _customers(count: int, first_id: int, random: np.random.Generator) -> pl.DataFrame:
+    return pl.DataFrame(
         {
-            "customer_id": np.arange(1, count + 1) + seed * count,
+            "customer_id": np.arange(count) + first_id,
             "age": random.normal(45, 15, count).clip(18, 90).round().astype(int),
             "gender": random.choice(["female", "male"], count, p=[0.58, 0.42]),
             "average_balance": random.lognormal(6, 0.8, count).round(2),
@@ -25,12 +74,35 @@ def synthetic_customers(count: int, seed: int = 0) -> pl.DataFrame:
             "region": random.choice(["north", "south", "east", "west"], count),
         }
     )
-    purchases = {
-        column: (random.random(count) < 1 / (1 + np.exp(-log_odds))).astype(int)
-        for column, log_odds in zip(DEPARTMENT_COLUMNS, _log_odds(customers), strict=True)
-    }
-    age_is_unknown = pl.Series(random.random(count) < 0.04)
-    return customers.with_columns(age=pl.when(~age_is_unknown).then("age")).hstack(pl.DataFrame(purchases))
+
+
+def _purchases(customers: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            column: (random.random(len(customers)) < 1 / (1 + np.exp(-log_odds))).astype(int)
+            for column, log_odds in zip(DEPARTMENT_COLUMNS, _log_odds(customers), strict=True)
+        }
+    )
+
+
+def _known_age(count: int, random: np.random.Generator) -> pl.Expr:
+    return pl.when(pl.Series(random.random(count) >= 0.04)).then("age").alias("age")
+
+
+def _a_period_later(
+    customers: pl.DataFrame, purchases: pl.DataFrame, random: np.random.Generator
+) -> pl.DataFrame:
+    bought, count = purchases.to_numpy(), len(customers)
+    came = pl.Series(bought.any(axis=1))
+    latest = pl.Series(DEPARTMENTS).gather((bought * random.random(bought.shape)).argmax(axis=1))
+    days = pl.Series(random.integers(1, PERIOD_DAYS + 1, count))
+    return customers.with_columns(
+        average_balance=(pl.col("average_balance") * pl.Series(random.lognormal(0, 0.05, count))).round(2),
+        last_purchase=pl.when(came).then(latest).otherwise("last_purchase"),
+        days_since_last_purchase=pl.when(came)
+        .then(days)
+        .otherwise(pl.col("days_since_last_purchase") + PERIOD_DAYS),
+    )
 
 
 def _log_odds(customers: pl.DataFrame) -> list[Floats]:
