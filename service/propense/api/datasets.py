@@ -38,9 +38,9 @@ async def upload_dataset(
     with service.store.files.scratch() as folder:
         file_name = await receive_file(request, folder / "upload")
         named = options.model_copy(update={"name": options.name or file_name})
-        return _created(
-            await service.helpers.once(datasets.create_dataset, folder / "upload", named), response
-        )
+        helpers = service.helpers
+        run = helpers.resident if datasets.is_quick(folder / "upload") else helpers.once
+        return _created(await run(datasets.create_dataset, folder / "upload", named), response)
 
 
 @router.post("/{dataset_id}/append", status_code=201, openapi_extra=_FILE_BODY)

@@ -32,6 +32,7 @@ from propense.storage.parts import read_document
 from propense.storage.records import DatasetRecord, JobRecord, new_id
 from propense.storage.store import Store
 from propense.tables import ingest
+from propense.tables.sources import is_small_text
 from propense.tables.stored import StoredTable
 
 
@@ -41,6 +42,11 @@ def read_limits(settings: Settings) -> ReadLimits:
         max_columns=settings.max_columns,
         max_nesting=settings.max_nesting,
     )
+
+
+def is_quick(source: Path) -> bool:
+    """Whether starting a process for this file would take longer than reading it."""
+    return is_small_text(source)
 
 
 def create_dataset(store: Store, source: Path, options: UploadOptions) -> Dataset:

@@ -6,16 +6,22 @@ from propense.schemas.base import Shape
 
 ColumnType: TypeAlias = Literal["number", "category", "boolean", "date", "id", "text"]
 DecimalMark: TypeAlias = Literal[".", ","]
-DateOrder: TypeAlias = Literal["dmy", "mdy"]
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 
 
 class Spelling(Shape):
     """How a file wrote a column's values, so that the same spelling is accepted at prediction."""
 
     decimal: DecimalMark | None = None
+    has_commas: bool = False
+    """Whether its numbers held commas, as the decimal mark or between thousands."""
+    scale: Literal["percent", "share"] | None = None
+    """`percent` if its numbers had that sign; `share` if they had none, and are fractions of about 1."""
     date_order: DateOrder | None = None
     missing: list[str] = []
     """Values that the `missing` option named."""
+    strays: list[str] = []
+    """Some of the words that stood among its numbers or dates, and counted as gaps."""
     labels: list[str] = []
     """The words for false and for true, in a boolean column or in an input that held only 0 and 1."""
 

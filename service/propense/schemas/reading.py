@@ -23,7 +23,7 @@ class ReadOptions(Shape):
     decimal: DecimalMark | None = None
     """The decimal mark, which settles a number such as `1.234`."""
     date_order: DateOrder | None = None
-    """Day first or month first, which settles a date such as `01/02/2024`."""
+    """Day, month or year first, which settles a date such as `01/02/2024`."""
     sheet: _Words | None = None
     """A workbook's sheet, by name or by number from 1."""
     header: Annotated[str, Field(pattern=r"^(none|[1-9][0-9]{0,8})$")] | None = None

@@ -17,7 +17,7 @@ from propense.tables.cells import GAPS, as_text, blank_out, is_among, trim
 from propense.tables.levels import level_codes
 from propense.tables.numbers import read_numbers
 from propense.tables.raw import ROW, unread_name
-from propense.tables.values import Reasons, to_floats
+from propense.tables.values import NOT_A_SHARE, Reasons, to_floats
 
 _SHOWN_UNKNOWN = 5
 
@@ -80,6 +80,11 @@ class Cells:
                 spelling = spelling.model_copy(update=notation)
             return level_codes(self.texts(column.name), column.levels, spelling), {}
         floats, reasons = to_floats(self.series[column.name], column)
+        stored = self._stored.get(column.name)
+        if stored and stored.spelling.scale == "percent" and column.spelling.scale == "share":
+            rows = np.flatnonzero(~np.isnan(floats))
+            reasons |= {row: f"{floats[row]:g}% {NOT_A_SHARE}" for row in rows.tolist()}
+            floats = np.full(len(floats), np.nan)
         if (unread := self._unread(column.name)) is not None:
             rows = unread.is_not_null().arg_true().to_numpy()
             floats = floats.copy()

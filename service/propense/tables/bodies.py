@@ -3,13 +3,14 @@
 import polars as pl
 
 from propense.errors import InvalidInputError, TooLargeError
+from propense.schemas.columns import Spelling
 from propense.schemas.reading import ReadLimits, ReadOptions
 from propense.schemas.signature import InputColumn, Signature
 from propense.tables.cells import as_text, blank_out, is_among, trim
 from propense.tables.numbers import marker_values
 from propense.tables.raw import RawTable, Request, unread_name
 from propense.tables.sources import open_table
-from propense.tables.values import BOTH_READINGS
+from propense.tables.values import both_readings
 
 _Columns = dict[str, pl.Series]
 
@@ -26,12 +27,17 @@ def read_body(
         columns |= {column.name: _without_markers(columns[column.name], options.missing) for column in inputs}
     texts = [column for column in inputs if columns[column.name].dtype == pl.String]
     numbers = [column for column in texts if column.type == "number" and column.name != signature.id_column]
+    own = {table.names[position] for position in table.own_numbers}
+    columns |= _settle(columns, [column for column in numbers if column.name in own], 0)
+    numbers = [column for column in numbers if column.name not in own]
     plain = None if options.decimal == "," else _plain_numbers(columns, numbers)
-    columns |= (
-        _settle(columns, numbers, {".": 0, ",": 1}.get(options.decimal or "")) if plain is None else plain
-    )
+    given = {".": 0, ",": 1}.get(options.decimal or "")
+    columns |= _settle(columns, numbers, given, table.delimiter == ",") if plain is None else plain
     dates = [column for column in texts if column.type == "date" and not _are_iso(columns[column.name])]
-    columns |= _settle(columns, dates, {"dmy": 0, "mdy": 1}.get(options.date_order or ""))
+    if options.date_order:
+        spelling = Spelling(date_order=options.date_order)
+        dates = [column.model_copy(update={"spelling": spelling}) for column in dates]
+    columns |= _settle(columns, dates, {"dmy": 0, "mdy": 1, "ymd": 0}.get(options.date_order or ""))
     return pl.DataFrame(columns)
 
 
@@ -77,10 +83,12 @@ def _are_iso(texts: pl.Series) -> bool:
     return bool(texts.str.contains("^[0-9]{4}-").all())
 
 
-def _settle(columns: _Columns, inputs: list[InputColumn], given: int | None) -> _Columns:
+def _settle(
+    columns: _Columns, inputs: list[InputColumn], given: int | None, has_commas_between: bool = False
+) -> _Columns:
     """Reads the columns for which the option, their own values or the other columns prove one reading."""
     texts = {column.name: trim(columns[column.name]) for column in inputs}
-    readings = {column.name: BOTH_READINGS[column.type](texts[column.name]) for column in inputs}
+    readings = {column.name: both_readings(texts[column.name], column) for column in inputs}
     proofs = {
         name: {
             index for index in (0, 1) if (both[:, index].is_not_null() & both[:, 1 - index].is_null()).any()
@@ -89,8 +97,10 @@ def _settle(columns: _Columns, inputs: list[InputColumn], given: int | None) -> 
     }
     in_file = set().union(*proofs.values())
     settled = {}
-    for name, both in readings.items():
-        proven = {given} if given is not None else proofs[name] or in_file
+    for column, (name, both) in zip(inputs, readings.items(), strict=True):
+        # As in an upload, commas between the cells speak for a decimal point.
+        usual = {0} if has_commas_between and column.spelling.decimal != "," else set()
+        proven = {given} if given is not None else proofs[name] or in_file or usual
         if len(proven) == 1:
             values = both.to_series(min(proven))
             settled[name] = values

@@ -9,7 +9,22 @@ import polars as pl
 
 PADDING: Final = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
-_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}
+_SPREADSHEET_ERRORS = {
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!"),
+    *(
+        "#nv",
+        "#wert!",
+        "#zahl!",
+        "#bezug!",
+        "#valeur!",
+        "#nombre!",
+        "#n/d",
+        "#¡valor!",
+        "#¡div/0!",
+        "#valore!",
+    ),
+    *("#" * width for width in range(4, 21)),
+}
 SURE_GAPS: Final = frozenset(
     {"n/a", "n.a.", "nan", "null", "(null)", "<null>", "<na>", "\\n", "?", "(blank)", *_SPREADSHEET_ERRORS}
 )
@@ -17,10 +32,9 @@ SURE_GAPS: Final = frozenset(
 GAPS: Final = SURE_GAPS | {"na", "none", "nil", "nat", "missing", "-", "--", "---", "–", "—", ".", ".."}
 """Gaps among numbers, dates and booleans. Among categories, `NA` may be a region and `None` a choice."""
 
-TRUTHS: Final = {
-    **dict.fromkeys(["true", "yes", "y", "t", "1", "1.0", "wahr", "ja", "vrai", "oui", "verdadero"], True),
-    **dict.fromkeys(["false", "no", "n", "f", "0", "0.0", "falsch", "nein", "faux", "non", "falso"], False),
-}
+_TRUE = "true yes y t 1 1.0 wahr ja vrai oui verdadero sí vero sì verdadeiro sim waar"
+_FALSE = "false no n f 0 0.0 falsch nein faux non falso não onwaar nee"
+TRUTHS: Final = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 EXACT_WHOLE: Final = 2**53
 """Past this, a float no longer holds every whole number."""
@@ -71,5 +85,7 @@ def as_text(values: pl.Series) -> pl.Series:
         texts = [None if item is None else json.dumps(item, default=str) for item in values.to_list()]
         return pl.Series(texts, dtype=pl.String)
     if dtype == pl.Binary:
-        return values.bin.encode("hex")
+        # Older Parquet writers store text this way.
+        texts = [None if item is None else item.decode(errors="backslashreplace") for item in values]
+        return pl.Series(texts, dtype=pl.String)
     return values.cast(pl.String)

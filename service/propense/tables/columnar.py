@@ -6,7 +6,9 @@ from typing import IO
 import polars as pl
 
 from propense.errors import InvalidInputError
+from propense.schemas.reading import ReadLimits
 from propense.tables.footprints import unpacked_size
+from propense.tables.json_columns import too_deep
 from propense.tables.raw import BATCH_CELLS, RawTable, Request, check_size, name_columns, numbered
 
 
@@ -15,9 +17,9 @@ def read_columnar(file: IO[bytes], request: Request) -> RawTable:
         data = file.read()
         check_size(unpacked_size(data), request.limits)
         whole = _open(data)
-        schema = whole.collect_schema()
         notes: list[str] = []
-        names = name_columns(schema.names(), request, notes)
+        empty = _leaves(pl.DataFrame(schema=whole.collect_schema()), request.limits)
+        names = name_columns([name for name, _ in empty], request, notes)
         rows = whole.height if isinstance(whole, pl.DataFrame) else whole.select(pl.len()).collect().item()
     except (OSError, TypeError, ValueError) as error:
         raise pl.exceptions.ComputeError(str(error)) from error
@@ -28,13 +30,28 @@ def read_columnar(file: IO[bytes], request: Request) -> RawTable:
     def batches() -> Iterator[pl.DataFrame]:
         size, step = 0, max(1000, BATCH_CELLS // len(names))
         for start in range(0, rows, step):
-            batch = _collect(whole.slice(start, step))
-            batch.columns = [str(position) for position in range(len(names))]
+            leaves = _leaves(_collect(whole.slice(start, step)), request.limits)
+            batch = pl.DataFrame({str(position): cells for position, (_, cells) in enumerate(leaves)})
             size += _text_size(batch)
             check_size(size, request.limits)
             yield numbered(batch, start + 1)
 
-    return RawTable(names, batches, notes, unit="row")
+    own = {position for position, (_, cells) in enumerate(empty) if cells.dtype.is_numeric()}
+    return RawTable(names, batches, notes, unit="row", own_numbers=own)
+
+
+def _leaves(frame: pl.DataFrame, limits: ReadLimits, depth: int = 1) -> list[tuple[str, pl.Series]]:
+    """A struct's fields become `outer.inner`, like the keys of an object in JSON."""
+    if depth > limits.max_nesting:
+        raise too_deep(limits)
+    leaves = []
+    for cells in frame:
+        if isinstance(cells.dtype, pl.Struct):
+            inner = _leaves(cells.struct.unnest(), limits, depth + 1)
+            leaves += [(f"{cells.name}.{name}", values) for name, values in inner]
+        else:
+            leaves.append((cells.name, cells))
+    return leaves
 
 
 def _open(data: bytes) -> pl.DataFrame | pl.LazyFrame:

@@ -14,6 +14,8 @@ from propense.tables.plans import Plan
 from propense.tables.survey import Kind, count_misfits
 
 _SHOWN_STRAYS = 3
+_KEPT_STRAYS = 100
+_LONGEST_KEPT = 100
 _CONTRARY = {".": Kind.ONLY_COMMA, ",": Kind.ONLY_POINT, "dmy": Kind.ONLY_MDY, "mdy": Kind.ONLY_DMY}
 
 
@@ -21,6 +23,7 @@ _CONTRARY = {".": Kind.ONLY_COMMA, ",": Kind.ONLY_POINT, "dmy": Kind.ONLY_MDY, "
 class Converter:
     plan: Plan
     strays: int = 0
+    stray_texts: set[str] = field(default_factory=set)
     _first_strays: list[tuple[int, str]] = field(default_factory=list)
     _gaps: Counter[str] = field(default_factory=Counter)
 
@@ -54,6 +57,10 @@ class Converter:
         is_stray = values.is_null() & texts.is_not_null() & ~is_gap
         self._gaps.update(dict(texts.filter(is_gap).alias("text").value_counts().iter_rows()))
         self.strays += int(is_stray.sum())
+        distinct = (
+            texts.filter(is_stray).unique(maintain_order=True).head(_KEPT_STRAYS - len(self.stray_texts))
+        )
+        self.stray_texts.update(text for text in distinct if len(text) <= _LONGEST_KEPT)
         first = is_stray.arg_true().head(_SHOWN_STRAYS - len(self._first_strays))
         self._first_strays += zip(lines.gather(first), texts.gather(first), strict=True)
         return values, blank_out(texts, values.is_not_null())

@@ -21,6 +21,7 @@ from propense.tables.raw import LINE, RawTable, Request, check_width
 _DELIMITERS = "\t;|,"
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars"}
 _SEP_LINE = re.compile(r'"?sep=([\t -!#-~])"?[,;\t ]*\n', re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"(-?[0-9.]+(,[0-9]+)?)?\n?")
 _BLOCK = 6 << 20
 _LONGEST_LINE = 16 << 20
 _IRREGULAR_CELLS = 500_000
@@ -39,7 +40,7 @@ def read_delimited(rewind: Callable[[], IO[str]], request: Request) -> RawTable:
     check_width(min((line.count(delimiter) + 1 for line in lines[-3:]), default=0) // 2, request.limits)
     head = list(islice(_records(chain(lines, _lines(text)), delimiter, start), max(1, len(lines))))
     layout = find_layout(head, request)
-    if delimiter in _NAMES and not request.options.delimiter:
+    if delimiter in _NAMES and not request.options.delimiter and len(layout.header) > 1:
         layout.notes.insert(0, f"Cells are separated by {_NAMES[delimiter]}.")
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -88,12 +89,20 @@ def _detect_delimiter(lines: list[str]) -> str:
 
     sample = "".join(lines)
     present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
+    if present == [","] and _is_column_of_decimals(lines):
+        return ";"
     if present in ([], [","]):
         return ","
     scores = {delimiter: agreement(delimiter) for delimiter in present}
     best = max(scores, key=scores.__getitem__)
     # A few semicolons in a single column of text are no delimiter.
     return best if 4 * scores[best] >= sum(not line.isspace() for line in lines) else ","
+
+
+def _is_column_of_decimals(lines: list[str]) -> bool:
+    """A lone name above numbers such as `1,5`."""
+    name, *rows = lines
+    return "," not in name and all(map(_DECIMAL_COMMA.fullmatch, rows))
 
 
 def _records(lines: Iterable[str], delimiter: str, line: int) -> Iterator[Record]:
@@ -116,8 +125,9 @@ def _records(lines: Iterable[str], delimiter: str, line: int) -> Iterator[Record
                     f'A quote (") on line {line} is not closed where its cell ends. Close it, or double it.',
                     line=line,
                 ) from error
-            # Padding or words after a closing quote do no harm.
-            cells = next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True))
+            # Padding or words after a closing quote do no harm, and some programs write a quote as \".
+            line_text = taken[0].replace('\\"', '""')
+            cells = next(csv.reader([line_text], delimiter=delimiter, skipinitialspace=True))
         yield Record(line, cells, len(taken))
         line += len(taken)
         taken.clear()
@@ -130,7 +140,7 @@ def _batches(text: IO[str], delimiter: str, width: int, line: int) -> Iterator[p
         # Blank lines at the end must not make the whole block irregular.
         body = block.rstrip("\n") + "\n" if block.endswith("\n\n") else block
         if (frame := _regular_rows(body, delimiter, schema)) is not None:
-            yield even_rows(frame, line)
+            yield even_rows(_without_formulas(frame, block), line)
             line += frame.height
             if not (block := block[len(body) :]):
                 continue
@@ -143,7 +153,14 @@ def _batches(text: IO[str], delimiter: str, width: int, line: int) -> Iterator[p
             while line < end and len(rows) * width < _IRREGULAR_CELLS:
                 rows.append(next(records))
                 line += rows[-1].lines
-            yield _irregular_rows(rows, schema)
+            yield _without_formulas(_irregular_rows(rows, schema), block)
+
+
+def _without_formulas(rows: pl.DataFrame, block: str) -> pl.DataFrame:
+    """Exports write a code as `="00501"`, so that a spreadsheet keeps its zeros."""
+    if '"' not in block or '="' not in block:
+        return rows
+    return rows.with_columns(pl.col(pl.String).str.replace(r'^="([^"]*)"$', "${1}"))
 
 
 def _regular_rows(block: str, delimiter: str, schema: dict[str, pl.String]) -> pl.DataFrame | None:

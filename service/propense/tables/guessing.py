@@ -13,7 +13,10 @@ Content: TypeAlias = Literal["number", "date", "boolean", "category"]
 _RANGE = re.compile(
     r"^[<>≤≥]=? ?\d|\d ?(\+|(or |and )?(more|over|less|plus))$|^\d+ ?(-|–|to) ?\d+$", re.IGNORECASE
 )
+_LIST = re.compile(r"\d+(, ?\d+){2,}")
+_DATED = re.compile(r"dat|day|dt|tag|born|birth|dob|since|time|cutoff", re.IGNORECASE)
 _FEW_WORDS = 5
+_ENOUGH_DATES = 5
 
 
 def guess_content(name: str, survey: Survey) -> Content:
@@ -27,8 +30,14 @@ def guess_content(name: str, survey: Survey) -> Content:
         return "number" if holds_whole_numbers(survey) else "category"
     if holds_codes(survey):
         return "category"
-    if values and survey[Kind.COMPACT_DATE].count == values:
+    if (
+        values
+        and survey[Kind.COMPACT_DATE].count == values
+        and (values >= _ENOUGH_DATES or _DATED.search(name))
+    ):
         return "date"
+    if any(map(_LIST.fullmatch, survey[Kind.WORD].examples)) and _are_lists(survey):
+        return "category"
     if not numbers.is_varied and any(map(_RANGE.search, survey[Kind.WORD].examples)):
         return "category"
     return "number" if _prevail(numbers, survey[Kind.DATE], survey[Kind.WORD]) else "category"
@@ -42,8 +51,21 @@ def holds_codes(survey: Survey) -> bool:
 
 def holds_whole_numbers(survey: Survey) -> bool:
     """Whether integers would keep all that the values say, as an id needs."""
-    others = (Kind.WORD, Kind.DATE, Kind.CODE, Kind.SIGNED, Kind.ONLY_COMMA, Kind.FRACTION_BY_POINT)
+    others = (
+        Kind.WORD,
+        Kind.DATE,
+        Kind.CODE,
+        Kind.ROUNDED,
+        Kind.SIGNED,
+        Kind.ONLY_COMMA,
+        Kind.FRACTION_BY_POINT,
+    )
     return bool(survey[Kind.NUMBER].count) and not any(survey[kind].count for kind in others)
+
+
+def _are_lists(survey: Survey) -> bool:
+    """Beside answers such as `2,3,4`, `1,2` is no fraction."""
+    return 20 * survey[Kind.WORD].count > survey[Kind.ONLY_COMMA].count > 0
 
 
 def _are_truths(survey: Survey) -> bool:

@@ -2,7 +2,9 @@
 
 import re
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from propense.schemas.columns import ColumnType
 from propense.tables.cells import EXACT_WHOLE
@@ -52,8 +54,8 @@ def _type_by_name(name: str, rows: int, distinct: int) -> ColumnType | None:
     return "category" if is_grouping else "id"
 
 
-def type_of_whole_numbers(name: str, rows: int, distinct: int, low: int, high: int) -> ColumnType:
-    """`rows` counts the cells with a value."""
+def type_of_whole_numbers(name: str, ordered: NDArray[np.int64], distinct: int) -> ColumnType:
+    rows, low, high = len(ordered), int(ordered[0]), int(ordered[-1])
     if by_name := _type_by_name(name, rows, distinct):
         return by_name
     words = _words(name)
@@ -63,7 +65,11 @@ def type_of_whole_numbers(name: str, rows: int, distinct: int, low: int, high: i
         re.fullmatch(_ENTITIES, " ".join(words)) and distinct >= _ENOUGH_ROWS and low > 0
     ):
         return "id"
-    is_dense = high - low < 1.25 * distinct
+    # A counter may go in steps of ten.
+    step = max(1, int(np.gcd.reduce(np.diff(ordered)))) if distinct == rows else 1
+    is_dense = (high - low) // step < 1.25 * distinct
+    if distinct == rows and name.startswith("__index_level_"):
+        return "id"
     if distinct == rows and words[-1] in _COUNTER_WORDS and (is_dense or len(words) == 1):
         return "id"
     if distinct < max(_ENOUGH_ROWS, 0.98 * rows) or low < 0 or 1800 <= low <= high <= 2100:

@@ -13,7 +13,7 @@ from propense.schemas.reading import ReadLimits, ReadOptions
 from propense.schemas.wording import listed
 from propense.tables.appending import Parent
 from propense.tables.converting import Converter
-from propense.tables.plans import Like, Plan, column_notes, plan_columns
+from propense.tables.plans import Like, column_notes, plan_columns
 from propense.tables.profiles import profile
 from propense.tables.raw import LINE, RawTable, Request, read_ahead, unread_name
 from propense.tables.sources import open_table
@@ -66,7 +66,13 @@ def _survey(table: RawTable, options: ReadOptions, like: Sequence[Like]) -> tupl
     # Only markers that hold for every column may be kept from the survey.
     shared = set.intersection(*(set(column.spelling.missing) for column in like)) if like else set()
     inherited = shared if {column.name for column in like} >= set(table.names) else ()
-    rows, surveys = survey_table(table, [*options.missing, *inherited])
+    orders = {column.name: column.spelling.date_order for column in like}
+    year_first = [
+        position
+        for position, name in enumerate(table.names)
+        if (options.date_order or orders.get(name)) == "ymd"
+    ]
+    rows, surveys = survey_table(table, [*options.missing, *inherited], year_first)
     if not rows:
         raise InvalidInputError(
             f"The file has the names {listed(table.names)}, but no rows. Add rows below them."
@@ -112,18 +118,24 @@ def _summarize(
         frame = pl.scan_parquet(path, glob=False).select(pl.nth(range(start, start + len(group)))).collect()
         for converter, values in zip(group, frame, strict=True):
             plan = converter.plan
-            columns.append(_describe(plan, values, converter.strays, before.get(plan.name)))
+            columns.append(_describe(converter, values, before.get(plan.name)))
             plan.notes += converter.notes(table.unit)
     plans = [converter.plan for converter in converters]
     return TableSummary(rows=rows, columns=columns, notes=table.notes + column_notes(plans))
 
 
-def _describe(plan: Plan, values: pl.Series, strays: int, before: Column | None) -> Column:
-    spelling = plan.spelling
+def _describe(converter: Converter, values: pl.Series, before: Column | None) -> Column:
+    plan, strays = converter.plan, converter.strays
+    spelling = plan.spelling.model_copy(
+        update={"strays": sorted({*plan.spelling.strays, *converter.stray_texts})}
+    )
     if before:
         strays += before.strays
         # Predictions go on accepting the spelling that they did before.
         earlier = before.spelling.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+        if before.spelling.decimal:
+            is_alike = before.spelling.decimal == spelling.decimal
+            earlier["has_commas"] = before.spelling.has_commas or (is_alike and spelling.has_commas)
         spelling = spelling.model_copy(update=earlier)
     known = Column(
         name=plan.name,

@@ -1,5 +1,6 @@
 """JSON: an array of records, an object around one, or a record on each line."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -11,69 +12,103 @@ import polars as pl
 from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadLimits
 from propense.schemas.wording import listed, quoted
-from propense.tables.raw import (
-    BATCH_CELLS,
-    RawTable,
-    Request,
-    check_size,
-    check_width,
-    name_columns,
-    numbered,
-)
+from propense.tables.json_columns import json_columns, too_deep
+from propense.tables.own_numbers import have_decimal_commas, with_commas
+from propense.tables.raw import RawTable, Request, check_size, check_width, name_columns, numbered
 
 _CHUNK = 1 << 22
 _BYTES_PER_CELL = 16
+_BATCH_CELLS = 500_000
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
 
 def read_json(text: IO[str], request: Request) -> RawTable:
+    """The names are known only at the end, so the batches wait in memory, packed."""
     notes: list[str] = []
     positions: dict[str, int] = {}
-    frames = []
-    records = enumerate(_unwrap(_values(text, request.limits), notes), 1)
-    rows = 0
-    while True:
-        cells: list[dict[str, str | None]] = []
-        for rows, record in records:
-            cells.append(_flatten(record, rows, request.limits))
-            if not cells[-1].keys() <= positions.keys():
-                for key in cells[-1]:
-                    positions.setdefault(key, len(positions))
-                check_width(len(positions), request.limits)
-            if len(cells) * len(positions) > BATCH_CELLS // 4:
-                break
-        if not cells or not positions:
-            break
+    filled, own, commas = set(), set(), set()
+    waiting, rows = [], 0
+    for records in _in_batches(_unwrap(_values(text, request.limits), notes)):
+        parts, seen = {"": pl.repeat(False, len(records), eager=True)}, set()
+        for name, texts, numbers in json_columns(records, request.limits):
+            if name in seen:
+                raise _repeated_key(name)
+            seen.add(name)
+            positions.setdefault(name, len(positions))
+            check_width(len(positions), request.limits)
+            if texts is not None:
+                parts[f"text {name}"] = texts
+                filled.add(name)
+                if have_decimal_commas(texts, request.options):
+                    commas.add(name)
+            if numbers is not None:
+                parts[f"number {name}"] = numbers
+                filled.add(name)
+                if name not in own and numbers.str.contains(".", literal=True).any():
+                    own.add(name)
+        rows += len(records)
         check_size(rows * len(positions) * _BYTES_PER_CELL, request.limits)
-        columns = {str(position): [row.get(key) for row in cells] for key, position in positions.items()}
-        frames.append(pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)))
-    if not positions:
+        pl.DataFrame(parts).write_ipc(packed := io.BytesIO(), compression="lz4")
+        waiting.append(packed.getvalue())
+    # A key that is null in some records and an object in others is no column of its own.
+    parents = {name.rpartition(".")[0] for name in positions}
+    keys = [name for name in positions if name in filled or name not in parents or not name]
+    if not keys:
         raise InvalidInputError("The JSON holds no records. Send an object for each row.")
 
     def batches() -> Iterator[pl.DataFrame]:
         first = 1
-        for frame in frames:
-            later = (
-                pl.lit(None, pl.String).alias(str(index)) for index in range(frame.width, len(positions))
-            )
-            yield numbered(frame.with_columns(later), first)
+        for frame in map(pl.read_ipc, waiting):
+            parts, nothing = frame.to_dict(), pl.Series(dtype=pl.String).clear(frame.height)
+            columns = (_cells(parts, key, nothing, key in commas) for key in keys)
+            yield numbered(pl.DataFrame({str(place): cells for place, cells in enumerate(columns)}), first)
             first += frame.height
 
-    return RawTable(name_columns(list(positions), request, notes), batches, notes, unit="record")
+    own_numbers = {position for position, key in enumerate(keys) if key in own and key not in commas}
+    return RawTable(
+        name_columns(keys, request, notes), batches, notes, unit="record", own_numbers=own_numbers
+    )
+
+
+def _cells(parts: dict[str, pl.Series], key: str, nothing: pl.Series, has_commas: bool) -> pl.Series:
+    texts, numbers = parts.get(f"text {key}", nothing), parts.get(f"number {key}")
+    if numbers is None:
+        return texts
+    numbers = with_commas(numbers) if has_commas else numbers
+    return numbers if texts is nothing else numbers.fill_null(texts)
+
+
+def _in_batches(values: Iterator[Any]) -> Iterator[list[dict[str, Any]]]:
+    records, keys = [], set[str]()
+    for number, record in enumerate(values, 1):
+        if not isinstance(record, dict):
+            raise InvalidInputError(
+                f"Record {number} is not a JSON object. Send one for each row.", line=number
+            )
+        records.append(record)
+        keys.update(record)
+        if len(records) * len(keys) > _BATCH_CELLS:
+            yield records
+            records, keys = [], set()
+    if records:
+        yield records
 
 
 def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        key = next(key for key, following in pairwise(keys) if key == following)
-        raise InvalidInputError(f"A record has the key {quoted(key)} twice. Rename one.", column=key)
+        raise _repeated_key(next(key for key, following in pairwise(keys) if key == following))
     return record
 
 
-# Numbers stay as they were written, so that no digit is lost before the column's type is known.
+def _repeated_key(key: str) -> InvalidInputError:
+    return InvalidInputError(f"A record has the key {quoted(key)} twice. Rename one.", column=key)
+
+
+# Numbers stay as they were written, so that no digit is lost, and as bytes, so that they are told from texts.
 _DECODER = json.JSONDecoder(
-    parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_distinct_keys
+    parse_float=str.encode, parse_int=str.encode, parse_constant=str.encode, object_pairs_hook=_distinct_keys
 )
 
 
@@ -91,7 +126,7 @@ def _values(text: IO[str], limits: ReadLimits) -> Iterator[Any]:
         try:
             value, position = _DECODER.raw_decode(buffer, position)
         except RecursionError:
-            raise _too_deep(limits) from None
+            raise too_deep(limits) from None
         except json.JSONDecodeError as error:
             if more := text.read(max(_CHUNK, len(buffer) - position)):
                 lines_before += buffer.count("\n", 0, position)
@@ -117,39 +152,7 @@ def _unwrap(values: Iterator[Any], notes: list[str]) -> Iterator[Any]:
             return chain(outer[tables[0]])
         if outer and (len(lists) > 1 or all(isinstance(value, dict | list) for value in outer.values())):
             raise InvalidInputError(
-                f"The JSON is one object with the keys {listed(outer)}. Send an array of records."
+                f"The JSON is one object with the keys {listed(outer)}. Send an array of records, as pandas "
+                'writes with orient="records".'
             )
     return chain(first, values)
-
-
-def _flatten(record: Any, number: int, limits: ReadLimits, depth: int = 1) -> dict[str, str | None]:
-    """An inner object's keys become `outer.inner`, and a list stays as its JSON text."""
-    if not isinstance(record, dict):
-        raise InvalidInputError(f"Record {number} is not a JSON object. Send one for each row.", line=number)
-    pairs: list[tuple[str, str | None]] = []
-    for key, value in record.items():
-        if value is None or isinstance(value, str):
-            pairs.append((key, value))
-        elif isinstance(value, bool):
-            pairs.append((key, "true" if value else "false"))
-        elif _is_deeper(value, limits.max_nesting - depth):
-            raise _too_deep(limits)
-        elif isinstance(value, list):
-            pairs.append((key, json.dumps(value, ensure_ascii=False)))
-        else:
-            inner = _flatten(value, number, limits, depth + 1)
-            pairs.extend((f"{key}.{name}", cell) for name, cell in inner.items())
-    return _distinct_keys(pairs)
-
-
-def _is_deeper(value: Any, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return levels < 1 or any(_is_deeper(item, levels - 1) for item in items)
-
-
-def _too_deep(limits: ReadLimits) -> InvalidInputError:
-    return InvalidInputError(
-        f"The JSON is nested deeper than the limit of {limits.max_nesting} levels. Send flat records."
-    )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Final, Literal, NamedTuple, TypeAlias
@@ -11,11 +11,13 @@ from propense.errors import InvalidInputError
 from propense.schemas.reading import ReadOptions
 from propense.schemas.wording import counted, quoted
 from propense.tables.cells import GAPS, PADDING
+from propense.tables.names import are_evenly_spaced, are_years, count_faults, count_from_zero, join_rows
 from propense.tables.raw import Request, check_width
 
 HEAD_ROWS: Final = 120
 
 Look: TypeAlias = Literal["blank", "number", "date", "truth", "word"]
+_Test: TypeAlias = Callable[[Sequence[str]], bool]
 
 _DATE = re.compile(
     r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|(\d\d?[- ][a-z]{3,9}|[a-z]{3,9} \d\d?,)[- ]\d{2,4})([t ].*)?"
@@ -152,7 +154,7 @@ def _guess(rows: list[Record]) -> Layout:
                 candidates.append(index)
                 continue
             break
-        if (words and words >= values) or (is_full and _is_series(row, typed)):
+        if (words and words >= values) or (is_full and _are_numbered(rows, index, typed)):
             candidates.append(index)
         elif is_full and values:
             break
@@ -161,7 +163,7 @@ def _guess(rows: list[Record]) -> Layout:
         return _without_header(rows, typed)
     best = max(candidates, key=lambda index: (not _is_units(rows[index]), len(rows[index].filled), index))
     _check_no_table_above(rows[:best], rows[best])
-    return _with_header(rows, best, typed)
+    return _with_two_rows(rows, best, typed) or _with_header(rows, best, typed)
 
 
 def _recurring(row: Record, below: list[Record]) -> int:
@@ -175,13 +177,21 @@ def _recurring(row: Record, below: list[Record]) -> int:
     )
 
 
-def _is_series(row: Record, typed: dict[int, Look]) -> bool:
-    """Names that are numbers: years in a row, or 0, 1, 2..."""
-    texts = [cell.strip() for position, cell in enumerate(row.cells) if position in typed]
-    numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 5]
-    if len(numbers) < max(2, len(texts) - 1) or any(b - a != 1 for a, b in pairwise(numbers)):
-        return False
-    return 1900 <= numbers[0] <= 2100 or (numbers[0] == 0 and len(numbers) > 3)
+def _stands_out(rows: list[Record], index: int, typed: dict[int, Look], test: _Test) -> bool:
+    """Whether a row's cells in the typed columns pass the test, and those of the rows below do not."""
+    passes = (
+        test([cell for position, cell in enumerate(row.cells) if position in typed]) for row in rows[index:]
+    )
+    return next(passes) and not any(passes)
+
+
+def _are_numbered(rows: list[Record], index: int, typed: dict[int, Look]) -> bool:
+    """Names that are numbers: years, or 0, 1, 2... beyond what chance gives or above fractions."""
+    if _stands_out(rows, index, typed, are_years):
+        return True
+    below = [cell for row in rows[index + 1 : index + 3] for cell in row.filled]
+    is_telling = len(typed) > 3 or 2 * sum("." in cell for cell in below) > len(below)
+    return is_telling and _stands_out(rows, index, typed, count_from_zero)
 
 
 def _is_units(row: Record) -> bool:
@@ -195,7 +205,8 @@ def _check_headless(rows: list[Record], typed: dict[int, Look], width: int) -> N
     """Refuses to call a table headless while a row near the top may be its header."""
     for index, row in enumerate(rows[:10]):
         words, values = words_and_values(row.cells, typed)
-        if (index == 0 and (words or len(row.cells) < width)) or (words > 1 and not values):
+        is_odd = index == 0 and (words or len(row.cells) < width or _may_be_numbered(rows, typed))
+        if is_odd or (words > 1 and not values):
             raise InvalidInputError(
                 f"Line {row.line} ({quoted(', '.join(row.filled))}) may hold names or values. Set "
                 f"header={row.line} or header=none, or set delimiter if the cells are split wrongly.",
@@ -203,6 +214,10 @@ def _check_headless(rows: list[Record], typed: dict[int, Look], width: int) -> N
                 option="header",
                 choices=[str(row.line), "none"],
             )
+
+
+def _may_be_numbered(rows: list[Record], typed: dict[int, Look]) -> bool:
+    return len(rows) > 2 and _stands_out(rows, 0, typed, are_evenly_spaced)
 
 
 def _check_no_table_above(above: list[Record], header: Record) -> None:
@@ -233,6 +248,29 @@ def second_table(first: int | None, second: int) -> InvalidInputError:
 def _without_header(rows: list[Record], typed: dict[int, Look]) -> Layout:
     note = "The file has no header, so the columns are named column_1, column_2 and so on."
     return Layout([""] * _usual_width(rows), None, rows[0].line, typed, [note])
+
+
+def _with_two_rows(rows: list[Record], index: int, typed: dict[int, Look]) -> Layout | None:
+    """Where the best row leaves names blank or repeated, and the row above or below it completes them."""
+    for top in range(max(0, index - 1), min(index + 1, len(rows) - 2)):
+        upper, lower = rows[top : top + 2]
+        are_groups = len(upper.filled) > 1 and not any(
+            look(cell) != "word" or cell.endswith(":") for cell in upper.filled
+        )
+        words, values = words_and_values(lower.cells, typed)
+        names = join_rows(upper.cells, lower.cells)
+        if (
+            are_groups
+            and lower.line == upper.line + upper.lines
+            and (top < index or (words > 1 and not values))
+            and len(names) == len(rows[index].cells)
+            and count_faults(names) < count_faults(rows[index].cells)
+        ):
+            joined = Record(upper.line, names, upper.lines + lower.lines)
+            layout = _with_header([*rows[:top], joined, *rows[top + 2 :]], top, typed)
+            layout.notes.append(f"The names were joined from lines {upper.line} and {lower.line}.")
+            return layout
+    return None
 
 
 def _with_header(rows: list[Record], index: int, typed: dict[int, Look]) -> Layout:

@@ -41,30 +41,32 @@ class Notation(Generic[Choice]):
             if not two_way.count:
                 return shown
             problem = f"can only be read with {self.wording[shown]}, which is not what {self.option} says"
-            raise self._refusal(table, position, survey[self.proofs[shown]].first, problem)
+            raise self.refusal(table, position, survey[self.proofs[shown]].first, problem)
         if given or shown:
             return given or shown
         if proofs:
-            raise self._refusal(
+            raise self.refusal(
                 table, position, proofs[1], f"is not written the way that {quoted(proofs[0])} is"
             )
         if two_way.count and not fallback:
-            problem = (
-                f"can be read with {' or with '.join(self.wording.values())}, and the file does not say which"
-            )
-            raise self._refusal(table, position, two_way.first, problem)
+            ways = " or with ".join(self.wording[choice] for choice in self.proofs)
+            problem = f"can be read with {ways}, and the file does not say which"
+            raise self.refusal(table, position, two_way.first, problem)
         return fallback
 
-    def _refusal(self, table: RawTable, position: int, text: str, problem: str) -> InvalidInputError:
+    def refusal(
+        self, table: RawTable, position: int, text: str, problem: str, choices: Sequence[Choice] = ()
+    ) -> InvalidInputError:
+        choices = choices or list(self.proofs)
         line, name = table.line_of(position, text), table.names[position]
-        settings = " or ".join(f"{self.option}={choice}" for choice in self.proofs)
+        settings = " or ".join(f"{self.option}={choice}" for choice in choices)
         return InvalidInputError(
             f"{quoted(text)} in column {quoted(name)} on {table.unit} {line} {problem}. Set {settings} to "
             f"settle it, or type={name}:category to keep the text.",
             line=line,
             column=name,
             option=self.option,
-            choices=list(self.proofs),
+            choices=choices,
         )
 
 
@@ -78,5 +80,5 @@ DATE_ORDER: Final = Notation[DateOrder](
     "date_order",
     {"dmy": Kind.ONLY_DMY, "mdy": Kind.ONLY_MDY},
     Kind.TWO_WAY_DATE,
-    {"dmy": "the day first", "mdy": "the month first"},
+    {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"},
 )

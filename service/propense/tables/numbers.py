@@ -10,7 +10,8 @@ from propense.tables.cells import evaluate
 
 SIGN: Final = r"(?:(?:US|R|A|C)?\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
 
-_MAY_BE_NUMBER = rf"^(?:{SIGN}|[^A-Za-z])*[0-9０-９](?:{SIGN}|[^A-DF-Za-df-z])*$"
+_ACCOUNTING_ZERO = r"^(?:\p{Sc}\s*-|-\s+\p{Sc})$"
+_MAY_BE_NUMBER = rf"^(?:{SIGN}|[^A-Za-z])*[0-9０-９](?:{SIGN}|[^A-DF-Za-df-z])*$|{_ACCOUNTING_ZERO}"
 _LOOK_ALIKES = dict(zip("０１２３４５６７８９．，－−–’\xa0\u202f\u2009", "0123456789.,---'   ", strict=True))
 
 
@@ -62,7 +63,8 @@ def _plain_digits(mark: str) -> pl.Expr:
     )
     bare = rf"^[-+]?(?:[0-9]+{point}?[0-9]*|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?$"
 
-    text = pl.first().str.replace_many(_LOOK_ALIKES)
+    # The accounting format shows zero as a dash beside the currency.
+    text = pl.first().str.replace_many(_LOOK_ALIKES).str.replace(_ACCOUNTING_ZERO, "0")
     minus = pl.when(text.str.contains(r"[-(]")).then(pl.lit("-")).otherwise(pl.lit(""))
     unsigned = text.str.replace_all(rf"kr\.|[^0-9{point}]", "")
     number = (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from propense.errors import InvalidInputError
-from propense.schemas.columns import Column, ColumnType, DecimalMark, Spelling
+from propense.schemas.columns import Column, ColumnType, DateOrder, DecimalMark, Spelling
 from propense.schemas.reading import ReadOptions
 from propense.schemas.signature import InputColumn
 from propense.schemas.wording import hint, listed, quoted
@@ -23,6 +23,7 @@ from propense.tables.guessing import (
 from propense.tables.notation import DATE_ORDER, DECIMAL
 from propense.tables.raw import RawTable
 from propense.tables.survey import Kind, Survey
+from propense.tables.values import NOT_A_SHARE
 
 Like = Column | InputColumn
 
@@ -116,13 +117,22 @@ class _Planner:
         self._table = table
         self._options = options
         number_surveys = [plan.survey for plan in plans if plan.content == "number"]
-        self._decimal = DECIMAL.shown_by(number_surveys)
+        self._decimal = DECIMAL.shown_by(
+            [
+                plan.survey
+                for plan in plans
+                if plan.content == "number" and plan.position not in table.own_numbers
+            ]
+        )
         self._date_order = DATE_ORDER.shown_by([plan.survey for plan in plans if plan.content == "date"])
         self._na_is_used = any("NA" in survey[Kind.GAP].examples for survey in number_surveys)
 
     def complete(self, plan: Plan, like: Like | None) -> None:
         before = like.spelling if like else Spelling()
-        plan.spelling = Spelling(missing=list(dict.fromkeys([*before.missing, *self._options.missing])))
+        missing = list(dict.fromkeys([*before.missing, *self._options.missing]))
+        plan.spelling = Spelling(missing=missing, strays=before.strays)
+        if plan.is_blank:
+            plan.notes.append("no values")
         if plan.content == "number":
             self._complete_number(plan, before)
         elif plan.content == "date":
@@ -142,11 +152,11 @@ class _Planner:
             self._options.decimal,
             self._decimal or self._assumed_decimal(plan, before, has_points_only),
         )
-        if self._table.delimiter is None and has_points_only and not survey[Kind.ONLY_COMMA].count:
-            # These are the format's own numbers, whatever the texts beside them look like.
-            given = "."
+        if plan.position in self._table.own_numbers and not survey[Kind.ONLY_COMMA].count:
+            given = "." if has_points_only or not two_way.count else given
         mark = DECIMAL.settle(self._table, plan.position, survey, given, fallback)
-        plan.spelling = plan.spelling.model_copy(update={"decimal": mark})
+        spelled = {"decimal": mark, "has_commas": survey[Kind.WITH_COMMA].count > 0}
+        plan.spelling = plan.spelling.model_copy(update=spelled | {"scale": self._scale(plan, before)})
         has_fractions = survey[Kind.FRACTION_BY_COMMA if mark == "," else Kind.FRACTION_BY_POINT].count
         plan.dtype = pl.Float64() if has_fractions else pl.Int64()
 
@@ -158,11 +168,24 @@ class _Planner:
             signs = pl.Series(signed).str.extract(f"({numbers.SIGN})").unique().sort()
             plan.notes.append(f"read without the sign {listed(signs)}, and not rescaled")
 
+    def _scale(self, plan: Plan, before: Spelling) -> str | None:
+        percent = next((text for text in plan.survey[Kind.SIGNED].examples if "%" in text), None)
+        if percent and before.scale == "share":
+            line = self._table.line_of(plan.position, percent)
+            raise InvalidInputError(
+                f"{quoted(percent)} in column {quoted(plan.name)} on {self._table.unit} {line} {NOT_A_SHARE}.",
+                line=line,
+                column=plan.name,
+            )
+        return "percent" if percent else before.scale
+
     def _assumed_decimal(self, plan: Plan, before: Spelling, has_points_only: bool) -> DecimalMark | None:
         """Where no value in the file proves a mark."""
         usual = self._table.usual_decimal
-        if before.decimal:
-            return None if usual and usual != before.decimal and has_points_only else before.decimal
+        if before.decimal == ",":
+            return None if usual and has_points_only else ","
+        if before.decimal and (has_points_only or before.has_commas):
+            return "."
         # Thousands would stand among smaller numbers, and a semicolon hints at a decimal comma.
         all_have_points = (
             has_points_only and plan.survey[Kind.TWO_WAY_NUMBER].count == plan.survey[Kind.NUMBER].count
@@ -171,13 +194,22 @@ class _Planner:
 
     def _complete_date(self, plan: Plan, before: Spelling) -> None:
         survey = plan.survey
-        fallback = self._date_order or before.date_order
+        fallback = "ymd" if before.date_order == "ymd" else self._date_order or before.date_order
+        short = survey[Kind.SHORT_YEAR]
+        is_open = not (self._options.date_order or before.date_order or survey[Kind.ONLY_MDY].count)
+        if is_open and dates.suggest_year_first(short.examples):
+            choices: list[DateOrder] = (
+                ["ymd", "dmy"] if survey[Kind.ONLY_DMY].count else ["ymd", "dmy", "mdy"]
+            )
+            raise DATE_ORDER.refusal(
+                self._table, plan.position, short.first, "may start with its year", choices
+            )
         order = DATE_ORDER.settle(self._table, plan.position, survey, self._options.date_order, fallback)
         plan.spelling = plan.spelling.model_copy(update={"date_order": order})
         plan.dtype = dates.MOMENT if survey[Kind.TIMED].count else pl.Date()
         if order and any(survey[kind].count for kind in (Kind.TWO_WAY_DATE, *DATE_ORDER.proofs.values())):
             plan.notes.append(f"read with {DATE_ORDER.wording[order]}")
-        if survey[Kind.SHORT_YEAR].count:
+        if short.count:
             last = dates.LAST_SHORT_YEAR
             plan.notes.append(f"two-digit years were read as {1901 + last} to {2000 + last}")
         if survey[Kind.ZONED].count:
@@ -197,6 +229,11 @@ class _Planner:
             plan.gaps = SURE_GAPS | {"na"} if is_gap else SURE_GAPS
         if kept := sorted(text for text in survey[Kind.GAP].examples if text.lower() not in plan.gaps):
             plan.notes.append(f"kept {listed(kept)} as a level; set missing if it stands for a gap")
+        if survey[Kind.ROUNDED].count:
+            plan.notes.append(
+                f"a spreadsheet has cut digits from values such as {quoted(survey[Kind.ROUNDED].first)}, so "
+                "different ones may now be equal; export the column as text"
+            )
         reasons = [survey[kind].first for kind in (Kind.WORD, Kind.DATE, Kind.CODE) if survey[kind].count]
         if reasons and plan.fixed_type is None and 2 * survey[Kind.NUMBER].count > survey[Kind.VALUE].count:
             plan.notes.append(

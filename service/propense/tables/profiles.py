@@ -33,10 +33,12 @@ def profile(column: Column, values: pl.Series, *, type_is_fixed: bool) -> Column
         )
         facts["distinct"] = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
         if not type_is_fixed and present.dtype == pl.Int64:
-            low, high = int(ordered[0]), int(ordered[-1])
-            facts["type"] = type_of_whole_numbers(column.name, len(ordered), facts["distinct"], low, high)
+            facts["type"] = type_of_whole_numbers(column.name, ordered, facts["distinct"])
         if facts["type"] == "number":
             facts |= _spread(ordered)
+            is_small = facts["quantiles"]["p5"] >= -1 and facts["quantiles"]["p95"] <= 1
+            if is_small and present.dtype == pl.Float64 and not column.spelling.scale:
+                facts["spelling"] = column.spelling.model_copy(update={"scale": "share"})
         elif facts["type"] == "date":
             facts |= _date_spread(ordered, has_times=present.dtype != pl.Date)
     if facts["type"] in ("category", "boolean"):

@@ -50,6 +50,8 @@ class RawTable:
     """None where the format has numbers of its own."""
     unit: str = "line"
     """What `LINE` counts."""
+    own_numbers: Collection[int] = ()
+    """The columns whose fractions are the format's own, and so have a point whatever the texts have."""
 
     @property
     def usual_decimal(self) -> DecimalMark | None:

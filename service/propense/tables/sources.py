@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import tempfile
 import zipfile
@@ -25,7 +26,15 @@ from propense.tables.raw import RawTable, Request, check_size
 from propense.tables.sheets import check_workbook, read_sheet
 
 _CHUNK = 1 << 20
-_JSON_START = re.compile(r'\s*(\[\s*[\[\]{]|\{\s*["}])')
+_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_COLUMNAR = (b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")
+_WORKBOOK = (_ZIP, b"\xd0\xcf\x11\xe0")
+# A fence or comment above the JSON is then refused as such, and not as a ragged table.
+_JSON_START = re.compile(r'(?:(?:```|//|/\*|#).*\n)?\s*(\[\s*[\[\]{]|\{\s*["}])')
+# By preference: text that is valid in an earlier one is next to never meant in a later one.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+# Ends on a whole character in each of them.
+_TO_BOUNDARY = re.compile(rb"(?s)(?:....)*?..[\0-\x7f]{2}|.*")
 _BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
 _FORMATS = "Send CSV, TSV, xlsx, xls, Parquet, Arrow, JSON records or JSON Lines."
 _DAMAGE = (
@@ -63,6 +72,14 @@ def open_table(source: Path | bytes, request: Request) -> Iterator[RawTable]:
             ) from error
 
 
+def is_small_text(source: Path) -> bool:
+    """Whether reading it takes little time and memory, which a packed file's size does not tell."""
+    with source.open("rb") as file:
+        return source.stat().st_size <= _CHUNK and not _magic(file).startswith(
+            (_GZIP, *_COLUMNAR, *_WORKBOOK)
+        )
+
+
 def _magic(file: IO[bytes]) -> bytes:
     file.seek(0)
     magic = file.read(8)
@@ -72,9 +89,9 @@ def _magic(file: IO[bytes]) -> bytes:
 
 def _packed_content(file: IO[bytes]) -> IO[bytes] | gzip.GzipFile | None:
     magic = _magic(file)
-    if magic.startswith(b"\x1f\x8b"):
+    if magic.startswith(_GZIP):
         return gzip.GzipFile(fileobj=file, mode="rb")
-    if not magic.startswith(b"PK\x03\x04"):
+    if not magic.startswith(_ZIP):
         return None
     with _zip_errors():
         archive = zipfile.ZipFile(file)
@@ -105,12 +122,12 @@ def _unpack(packed: IO[bytes] | gzip.GzipFile, spool: IO[bytes], limits: ReadLim
 def _read(file: IO[bytes], request: Request) -> RawTable:
     check_size(file.seek(0, io.SEEK_END), request.limits)
     magic = _magic(file)
-    if magic.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")):
+    if magic.startswith(_COLUMNAR):
         return read_columnar(file, request)
-    if magic.startswith(b"PK\x03\x04"):
+    if magic.startswith(_ZIP):
         with _zip_errors():
             check_workbook(zipfile.ZipFile(file), request.limits)
-    if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if magic.startswith(_WORKBOOK):
         file.seek(0)
         return read_sheet(file.read(), request)
     return _read_text(file, request)
@@ -131,8 +148,14 @@ def _read_text(file: IO[bytes], request: Request) -> RawTable:
             text.read(1)
         return text
 
+    if start.count("\0") > len(start) // 3:
+        raise _wrong_encoding(
+            f"The file is not UTF-8, UTF-16 with its byte order mark, or cp1252. {_FORMATS}"
+        )
     content = start.lstrip("\ufeff \t\n")
-    if len(_BINARY.findall(start)) > 8 or content.lower().startswith(("%pdf", "<!doctype", "<html", "<?xml")):
+    if len(_BINARY.findall(start)) > 8 or content.lower().startswith(
+        ("%pdf", "bzh9", "<!doctype", "<html", "<?xml")
+    ):
         raise InvalidInputError(f"The file is not a table in a known format. {_FORMATS}")
     table = read_json(rewind(), request) if _JSON_START.match(content) else read_delimited(rewind, request)
     if encoding != "utf_8" and not request.options.encoding:
@@ -141,23 +164,26 @@ def _read_text(file: IO[bytes], request: Request) -> RawTable:
 
 
 def _detect_encoding(file: IO[bytes]) -> str:
-    """Judged by the first stretch that is not plain ASCII, however far down it lies."""
-    while (sample := file.read(_CHUNK)).isascii() and b"\0" not in sample[:4]:
-        if not sample:
-            return "utf_8"
-    if b"\0" in sample[:4] or sample.startswith((b"\xff\xfe", b"\xfe\xff")):
-        candidates = ["utf_16", "utf_16_le", "utf_16_be"]
-    else:
-        candidates, sample = ["utf_8", "cp1252"], sample + file.readline(_CHUNK)
-    match = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=10).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(
+        _telling_part(file), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    if not fitting:
         raise _wrong_encoding(f"The file is not UTF-8, UTF-16 or cp1252 text. {_FORMATS}")
-    return match.encoding
+    return min(fitting, key=_ENCODINGS.index)
+
+
+def _telling_part(file: IO[bytes]) -> bytes:
+    """The first stretch that is not plain ASCII, however far down it lies."""
+    while (part := file.read(_CHUNK)) and part.isascii():
+        pass
+    rest = _TO_BOUNDARY.match(file.read(_CHUNK))
+    return part + (rest[0] if rest else b"")
 
 
 def _wrong_encoding(cause: str) -> InvalidInputError:
     return InvalidInputError(
         f"{cause} Save it as UTF-8, or set encoding to its code page.",
         option="encoding",
-        choices=["utf-8", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030"],
+        choices=["utf-8", "utf-16-le", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030"],
     )

@@ -14,6 +14,7 @@ from propense.tables.raw import RawTable, read_ahead
 
 EXAMPLES: Final = 32
 _CODE = r"^(?:0[0-9]+|\+[0-9]{8,}|-?[0-9]{19,})$"
+_ROUNDED = r"^[1-9](?:[.,][0-9]+)?E\+(?:1[1-9]|[2-9][0-9])$"
 
 
 class Kind(Enum):
@@ -32,6 +33,9 @@ class Kind(Enum):
     """Digits that a number would not keep: `00501`, `+4930123456`."""
     LONG = auto()
     """A whole number that only an integer holds exactly."""
+    ROUNDED = auto()
+    """A long number as a spreadsheet shortens it: `1.23457E+15`."""
+    WITH_COMMA = auto()
     SIGNED = auto()
     """With a currency or percent sign."""
     ONLY_POINT = auto()
@@ -79,20 +83,22 @@ def count_misfits(survey: Survey, content: str) -> int:
     return survey[Kind.VALUE].count - sum(survey[kind].count for kind in fitting[content])
 
 
-def survey_table(table: RawTable, markers: Sequence[str]) -> tuple[int, list[Survey]]:
-    """The number of rows, and a survey of each column."""
+def survey_table(table: RawTable, markers: Sequence[str], year_first: list[int]) -> tuple[int, list[Survey]]:
+    """The number of rows, and a survey of each column. `year_first` lists those with dates in that order."""
     surveys = [Survey(Tally) for _ in table.names]
     rows = 0
     for batch in read_ahead(table.batches()):
         # A short first look lets most columns of measurements take the quick way from then on.
         for part in (batch,) if rows else (batch.head(500), batch.slice(500)):
             if part.height:
-                _add_batch(part, surveys, markers)
+                _add_batch(part, surveys, markers, year_first)
         rows += batch.height
     return rows, surveys
 
 
-def _add_batch(batch: pl.DataFrame, surveys: list[Survey], markers: Sequence[str]) -> None:
+def _add_batch(
+    batch: pl.DataFrame, surveys: list[Survey], markers: Sequence[str], year_first: list[int]
+) -> None:
     columns = [
         _without_measurements(as_text(cells), survey) for cells, survey in zip(batch, surveys, strict=False)
     ]
@@ -105,7 +111,9 @@ def _add_batch(batch: pl.DataFrame, surveys: list[Survey], markers: Sequence[str
     positions = pl.Series("column", [position for position, _ in counts])
     sizes = pl.Series([frame.height for _, frame in counts])
     distinct = pl.concat([frame for _, frame in counts]).hstack([positions.repeat_by(sizes).explode()])
-    for kind, values in _classify(distinct.drop_nulls("raw"), markers):
+    for kind, values in _classify(distinct.drop_nulls("raw"), markers, year_first):
+        if values.is_empty():
+            continue
         tallies = values.group_by("column").agg(
             pl.col("count").sum().alias("total"), pl.col("text", "count").head(EXAMPLES)
         )
@@ -130,7 +138,7 @@ def _without_measurements(cells: pl.Series, survey: Survey) -> pl.Series:
     )
 
 
-def _classify(distinct: pl.DataFrame, markers: Sequence[str]) -> _Kinds:
+def _classify(distinct: pl.DataFrame, markers: Sequence[str], year_first: list[int]) -> _Kinds:
     text = pl.col("text")
     distinct = distinct.with_columns(text=pl.col("raw").str.strip_chars(PADDING))
     yield Kind.PADDED, distinct.filter((text != pl.col("raw")) | (text == ""))
@@ -148,11 +156,12 @@ def _classify(distinct: pl.DataFrame, markers: Sequence[str]) -> _Kinds:
     others = values.filter(~is_read).drop("first", "second")
     may_be_date = others["text"].str.contains(dates.LOOKS_LIKE)
     yield Kind.WORD, others.filter(~may_be_date)
-    if may_be_date.any():
-        others = others.filter(may_be_date)
-        others = others.hstack(dates.both_readings(others["text"]))
-        yield Kind.WORD, others.filter(~is_read)
-        yield from _date_kinds(others.filter(is_read))
+    is_year_first = others["column"].is_in(year_first)
+    for choice in (False, True):
+        if (part := others.filter(may_be_date & (is_year_first == choice))).height:
+            part = part.hstack(dates.both_readings(part["text"], year_first=choice))
+            yield Kind.WORD, part.filter(~is_read)
+            yield from _date_kinds(part.filter(is_read))
 
 
 def _one_way_and_two_way(values: pl.DataFrame, first: Kind, second: Kind, both: Kind) -> _Kinds:
@@ -168,6 +177,8 @@ def _number_kinds(values: pl.DataFrame) -> _Kinds:
     yield Kind.NUMBER, values
     yield Kind.CODE, values.filter(text.str.contains(_CODE) & (~is_long | text.str.contains("^[0+]")))
     yield Kind.LONG, values.filter(is_long)
+    yield Kind.ROUNDED, values.filter(text.str.contains(_ROUNDED))
+    yield Kind.WITH_COMMA, values.filter(text.str.contains(",", literal=True))
     yield Kind.COMPACT_DATE, values.filter(text.str.contains(dates.COMPACT))
     yield Kind.SIGNED, values.filter(text.str.contains(numbers.SIGN))
     yield from _one_way_and_two_way(values, Kind.ONLY_POINT, Kind.ONLY_COMMA, Kind.TWO_WAY_NUMBER)

@@ -1,6 +1,5 @@
 """Reads values of any type as the numbers, booleans or dates that a model expects."""
 
-from collections.abc import Callable
 from typing import Final
 
 import numpy as np
@@ -18,10 +17,9 @@ LARGEST: Final = 1e30
 Reasons = dict[int, str]
 """By row, why its value cannot be used."""
 
-BOTH_READINGS: Final[dict[str, Callable[[pl.Series], pl.DataFrame]]] = {
-    "number": numbers.both_readings,
-    "date": dates.both_readings,
-}
+NOT_A_SHARE: Final = (
+    "has a percent sign, and this column has held fractions without one; write it as they were (0.5 for 50%)"
+)
 _EXPECTED = {"number": "a number", "date": "a date such as 2024-01-31", "boolean": "true or false"}
 _TWO_WAY = {
     "number": "has two readings; send a JSON number, add a decimal place, or set the decimal option",
@@ -37,6 +35,8 @@ def to_floats(values: pl.Series, column: InputColumn) -> tuple[Floats, Reasons]:
         floats = _days(read) if column.type == "date" else read.cast(pl.Float64).to_numpy()
     if column.type != "date" and column.spelling.missing:
         floats = np.where(np.isin(floats, numbers.marker_values(column.spelling.missing)), np.nan, floats)
+    if any(text.lower().lstrip("+-") in ("inf", "infinity") for text in column.spelling.strays):
+        floats = np.where(np.isinf(floats), np.nan, floats)
     if column.type == "boolean":
         bad, why = (floats != 0) & (floats != 1) & ~np.isnan(floats), "is not true or false"
     else:
@@ -72,6 +72,19 @@ def _days(moments: pl.Series) -> Floats:
     return days
 
 
+def both_readings(texts: pl.Series, column: InputColumn) -> pl.DataFrame:
+    """Trimmed texts by a decimal point and a decimal comma, or with the day first and the month first."""
+    if column.type == "date":
+        return dates.both_readings(texts, year_first=column.spelling.date_order == "ymd")
+    if column.spelling.scale == "share":
+        texts = blank_out(texts, _are_percents(texts))
+    return numbers.both_readings(texts)
+
+
+def _are_percents(texts: pl.Series) -> pl.Series:
+    return texts.str.contains("[0-9] *%$").fill_null(False)
+
+
 def read_alone(texts: pl.Series, column: InputColumn) -> tuple[pl.Series, Reasons]:
     """Reads each trimmed text as the training file spelled it or in its canonical form, if that is clear."""
     texts = blank_out(texts, is_among(texts, [*GAPS, *column.spelling.missing]))
@@ -79,7 +92,7 @@ def read_alone(texts: pl.Series, column: InputColumn) -> tuple[pl.Series, Reason
     if column.type == "boolean":
         values = read_booleans(texts)
     else:
-        first, second = BOTH_READINGS[column.type](texts)
+        first, second = both_readings(texts, column)
         choice = column.spelling.date_order if column.type == "date" else column.spelling.decimal
         values = second.fill_null(first) if choice in (",", "mdy") else first.fill_null(second)
         unclear = (first != second).fill_null(False)
@@ -90,18 +103,20 @@ def read_alone(texts: pl.Series, column: InputColumn) -> tuple[pl.Series, Reason
         if column.spelling.labels and values.null_count() > texts.null_count():
             values = values.fill_null(read_booleans(texts).cast(pl.Float64))
     if values.null_count() > texts.null_count():
-        unread = values.is_null() & texts.is_not_null()
+        unread = values.is_null() & texts.is_not_null() & ~is_among(texts, column.spelling.strays)
+        if column.spelling.scale == "share":
+            reasons |= _explain(texts, unread & _are_percents(texts), NOT_A_SHARE)
         reasons = _explain(texts, unread, f"is not {_EXPECTED[column.type]}") | reasons
     return values, reasons
 
 
 def _is_unclear(texts: pl.Series, column: InputColumn) -> pl.Series | bool:
-    """Of the texts that have two readings. `1.234` is canonical, so only a decimal comma puts it in doubt."""
+    """Of the texts with two readings. `1.234` is canonical, and `1,234` is clear if training had commas."""
     if column.type == "date":
         return column.spelling.date_order is None
-    if column.spelling.decimal == ".":
-        return False
-    return texts.str.contains("." if column.spelling.decimal else ",", literal=True)
+    if column.spelling.decimal == ",":
+        return texts.str.contains(".", literal=True)
+    return False if column.spelling.has_commas else texts.str.contains(",", literal=True)
 
 
 def _explain(texts: pl.Series, mask: pl.Series, why: str) -> Reasons:
