@@ -2,8 +2,11 @@
 
 import json
 import logging
+import threading
 import traceback
 from datetime import UTC, datetime
+
+REPEAT_AFTER_SECONDS = 10
 
 _logger = logging.getLogger("propense")
 
@@ -25,11 +28,31 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line, default=str)
 
 
+class _Repeats(logging.Filter):
+    """During an outage a library's polling loop warns ten times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._next_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name == _logger.name:
+            return True
+        place = (record.pathname, record.lineno)
+        if record.created < self._next_at.get(place, 0):
+            return False
+        self._next_at[place] = record.created + REPEAT_AFTER_SECONDS
+        return True
+
+
 def configure_logs(level: str) -> None:
     handler = logging.StreamHandler()
+    handler.addFilter(_Repeats())
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     _logger.setLevel(level.upper())
+    logging.captureWarnings(True)
+    threading.excepthook = lambda fault: _logger.error("thread crashed", exc_info=fault.exc_value)
     # DBOS adds a plain-text handler of its own unless its logger already has one.
     logging.getLogger("dbos").handlers = [handler]
     logging.getLogger("dbos").propagate = False

@@ -16,10 +16,10 @@ import psutil
 CGROUP = Path("/sys/fs/cgroup")
 
 
-def _cgroup_limit(name: str) -> list[int]:
-    """The numbers in a cgroup file, or none where there is no such limit."""
+def _cgroup_limit(*names: str) -> list[int]:
+    """The numbers in cgroup files, or none where there is no such limit."""
     try:
-        return [int(word) for word in (CGROUP / name).read_text().split()]
+        return [int(word) for name in names for word in (CGROUP / name).read_text().split()]
     except (OSError, ValueError):
         return []
 
@@ -27,13 +27,14 @@ def _cgroup_limit(name: str) -> list[int]:
 def available_cores() -> int:
     """The cores that this process may use: in a container its quota, not the host's count."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if quota := _cgroup_limit("cpu.max"):
-        return min(cores, math.ceil(quota[0] / quota[1]))
-    return cores
+    # Version 2 of cgroups, else version 1, where no limit is written as -1.
+    quota = _cgroup_limit("cpu.max") or _cgroup_limit("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    return min(cores, math.ceil(quota[0] / quota[1])) if quota and quota[0] > 0 else cores
 
 
 def available_memory() -> int:
-    return min([psutil.virtual_memory().total, *_cgroup_limit("memory.max")])
+    limit = _cgroup_limit("memory.max") or _cgroup_limit("memory/memory.limit_in_bytes")
+    return min([psutil.virtual_memory().total, *limit])
 
 
 def cap_threads() -> None:
@@ -64,30 +65,39 @@ def when_parent_ends(action: Callable[[], object]) -> None:
 
 
 def become_background_child() -> None:
-    """Yields the CPU to predictions, leaves stopping to the parent, and never outlives it."""
+    """Yields the CPU and memory to predictions, leaves stopping to the parent, and never outlives it."""
     os.nice(10)
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    when_parent_ends(lambda: kill_family(os.getpid()))
+    when_parent_ends(lambda: Family(os.getpid()).kill())
 
 
-def _family(pid: int) -> list[psutil.Process]:
-    try:
-        head = psutil.Process(pid)
-        return [*head.children(recursive=True), head]
-    except psutil.NoSuchProcess:
-        return []
+class Family:
+    """A process and its descendants. It remembers them, because an orphan can no longer be traced."""
 
-
-def kill_family(pid: int) -> None:
-    for process in _family(pid):
+    def __init__(self, pid: int) -> None:
+        self._members: list[psutil.Process] = []
         with contextlib.suppress(psutil.NoSuchProcess):
-            process.kill()
+            self._members.append(psutil.Process(pid))
 
+    def memory(self) -> int:
+        """The largest resident size among them: forked children share most of their pages."""
+        sizes = [0]
+        for process in self._living():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                sizes.append(process.memory_info().rss)
+        return max(sizes)
 
-def family_memory(pid: int) -> int:
-    """The largest resident size in the family: forked children share most of their pages."""
-    sizes = [0]
-    for process in _family(pid):
+    def kill(self) -> None:
+        """The head goes last, since it may be the caller."""
+        for process in reversed(self._living()):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+
+    def _living(self) -> list[psutil.Process]:
+        found = []
         with contextlib.suppress(psutil.NoSuchProcess):
-            sizes.append(process.memory_info().rss)
-    return max(sizes)
+            found = self._members[0].children(recursive=True) if self._members else []
+        self._members = [each for each in dict.fromkeys([*self._members, *found]) if each.is_running()]
+        return self._members

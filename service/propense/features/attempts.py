@@ -65,6 +65,8 @@ class Run:
             job.result = publish(session).model_dump(mode="json")
             session.flush()
             job.status, job.progress, job.finished_at = "succeeded", 1.0, now(session)
+            # The next beat is stamped after this commit, and so dates it from above. See `jobs._is_settling`.
+            job.heartbeat_at = None
 
 
 def claim(store: Store, job_id: str, number: int) -> Attempt | None:
@@ -83,7 +85,8 @@ def beat(store: Store, attempt: Attempt, progress: float, curve: Sequence[CurveP
         job = session.get_one(JobRecord, attempt.job_id)
         if job.attempt != attempt.number or job.status not in ("running", "succeeded"):
             return False
-        job.heartbeat_at, job.progress = now(session), max(job.progress, progress)
+        if job.status == "running" or job.heartbeat_at is None:
+            job.heartbeat_at, job.progress = now(session), max(job.progress, progress)
         if curve:
             job.curve = {"points": [point.model_dump(mode="json") for point in curve]}
         return True
@@ -95,11 +98,11 @@ def fail(store: Store, attempt: Attempt, error: str) -> None:
             _mark_failed(session, job, error)
 
 
-def hand_back(store: Store, attempt: Attempt, *, interrupted: bool) -> None:
-    """Queues the job again. An orderly stop is not held against it; a death is."""
+def hand_back(store: Store, attempt: Attempt, interruption: str | None) -> None:
+    """Queues the job again. An orderly stop, which has no `interruption`, is not held against it."""
     with store.database.writing() as session:
         if job := _held(session, attempt):
-            _requeue(store, session, job, interrupted=interrupted)
+            _requeue(store, session, job, interruption)
 
 
 def reap(store: Store) -> None:
@@ -120,7 +123,7 @@ def reap(store: Store) -> None:
             job = session.get_one(JobRecord, seen.id)
             if (job.status, job.attempt, job.heartbeat_at) == (seen.status, seen.attempt, seen.heartbeat_at):
                 log_warning("job lost its worker", job=job.id, attempt=job.attempt)
-                _requeue(store, session, job, interrupted=True)
+                _requeue(store, session, job, "Its worker was killed, frozen or cut off from the database.")
 
 
 def _held(session: Session, attempt: Attempt) -> JobRecord | None:
@@ -128,11 +131,10 @@ def _held(session: Session, attempt: Attempt) -> JobRecord | None:
     return job if (job.status, job.attempt) == ("running", attempt.number) else None
 
 
-def _requeue(store: Store, session: Session, job: JobRecord, *, interrupted: bool) -> None:
-    job.interruptions += interrupted
+def _requeue(store: Store, session: Session, job: JobRecord, interruption: str | None) -> None:
+    job.interruptions += interruption is not None
     if job.interruptions > MAX_INTERRUPTIONS:
-        error = f"The job's process was killed {job.interruptions} times, most likely for lack of memory."
-        _mark_failed(session, job, f"{error} Use fewer rows or a smaller network, or add memory.")
+        _mark_failed(session, job, f"The job was interrupted {job.interruptions} times. {interruption}")
         return
     job.status, job.attempt, job.progress = "queued", job.attempt + 1, 0.0
     job.started_at = job.heartbeat_at = job.curve = None

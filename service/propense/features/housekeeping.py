@@ -1,10 +1,7 @@
 """Chores that every API and worker process takes part in, so that they go on while any one lives."""
 
-import contextlib
-import shutil
 import threading
 import time
-from pathlib import Path
 
 from sqlalchemy import delete, select
 
@@ -13,64 +10,75 @@ from propense.features.attempts import reap
 from propense.logs import log_fault, log_warning
 from propense.schemas.jobs import ACTIVE
 from propense.storage.database import now
-from propense.storage.files import DOUBT_SUFFIX
+from propense.storage.files import DOUBT_SUFFIX, disk_errors, is_older
 from propense.storage.records import HOUR, DatasetRecord, JobRecord, TrafficRecord
 from propense.storage.store import Store
 
 DAY = 24 * HOUR
 SWEEP_EVERY_SECONDS = 600
-ABANDONED_AFTER_SECONDS = HOUR
-"""A file that nothing refers to may belong to an upload in another process, until it is this old."""
+ORPHANED_AFTER_SECONDS = HOUR
+"""A dataset's file without a row may belong to an upload in another process, until it is this old."""
 
 
 def keep_house(store: Store, stopping: threading.Event) -> None:
-    next_sweep = 0.0
-    while not stopping.wait(store.settings.lease_seconds / 5):
+    lease = store.settings.lease_seconds
+    next_sweep, is_cut_off = 0.0, False
+    while not stopping.wait(lease / 5):
         try:
-            reap(store)
+            store.files.clear_dead_scratch(min_age=lease)
             if time.monotonic() >= next_sweep:
                 next_sweep = time.monotonic() + SWEEP_EVERY_SECONDS
                 sweep(store)
+            # No worker can beat during an outage, so each gets one round to show that it is still there.
+            if not is_cut_off:
+                reap(store)
+            with store.database.reading():
+                is_cut_off = False
+            store.database.checkpoint()
         except UnavailableError as error:
-            log_warning("housekeeping put off", cause=error.message)
+            if not is_cut_off:
+                log_warning("housekeeping put off", cause=error.message)
+            is_cut_off = True
         except Exception:
             log_fault("housekeeping failed")
 
 
 def sweep(store: Store) -> None:
-    """Removes what killed processes left behind, and what is past its retention."""
-    settings, files = store.settings, store.files
+    """Removes orphans, and what is past its retention. Files go first, since a full disk refuses writes."""
+    with disk_errors():
+        _remove_orphaned_datasets(store)
+        _remove_old_outputs(store)
     with store.database.writing() as session:
         time_now = now(session)
-        oldest_hour = int(time_now - settings.drift_retention_days * DAY) // HOUR
+        oldest_hour = int(time_now - store.settings.drift_retention_days * DAY) // HOUR
         session.execute(delete(TrafficRecord).where(TrafficRecord.hour < oldest_hour))
-    store.queue.prune(before=time_now - settings.job_seconds - HOUR)
+    store.queue.prune(before=time_now - store.settings.job_seconds - HOUR)
 
-    # Listed before the database is read, so that a file registered in between is never taken for an orphan.
-    temporary, outputs = _abandoned(files.temporary), _abandoned(files.outputs)
+
+def _remove_orphaned_datasets(store: Store) -> None:
+    for mark in store.files.temporary.glob(f"*{DOUBT_SUFFIX}"):
+        if is_older(mark, ORPHANED_AFTER_SECONDS):
+            with store.database.reading() as session:
+                if session.get(DatasetRecord, mark.stem) is None:
+                    store.files.dataset(mark.stem).unlink(missing_ok=True)
+            mark.unlink(missing_ok=True)
+
+
+def _remove_old_outputs(store: Store) -> None:
+    retention = store.settings.output_retention_days * DAY
+    # Listed before the database is read, so that the job of each file is there to be found.
+    paths = list(store.files.outputs.iterdir())
     with store.database.reading() as session:
-        known = set(session.scalars(select(DatasetRecord.id)))
-        is_recent = JobRecord.finished_at > time_now - settings.output_retention_days * DAY
+        is_recent = JobRecord.finished_at > now(session) - retention
         is_kept = JobRecord.status.in_(ACTIVE) | ((JobRecord.status == "succeeded") & is_recent)
-        kept = session.execute(select(JobRecord.id, JobRecord.attempt).where(is_kept))
-        prefixes = {f"{job_id}.{attempt}" for job_id, attempt in kept}
-    for path in outputs:
-        if path.name.rsplit(".", 2)[0] not in prefixes:
-            path.unlink(missing_ok=True)
-    for path in temporary:
-        if path.suffix == DOUBT_SUFFIX and path.stem not in known:
-            files.dataset(path.stem).unlink(missing_ok=True)
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
+        jobs = session.execute(select(JobRecord.id, JobRecord.attempt, is_kept))
+        kept_attempt = {job_id: str(attempt) if kept else None for job_id, attempt, kept in jobs}
+    for path in paths:
+        job_id, _, rest = path.name.partition(".")
+        # A job that is unknown may only mean that this is the wrong database.
+        if job_id in kept_attempt:
+            is_spent = rest.partition(".")[0] != kept_attempt[job_id]
         else:
+            is_spent = is_older(path, retention)
+        if is_spent:
             path.unlink(missing_ok=True)
-
-
-def _abandoned(folder: Path) -> list[Path]:
-    found = []
-    for path in folder.iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            touched = max(each.stat().st_mtime for each in (path, *path.rglob("*")))
-            if touched < time.time() - ABANDONED_AFTER_SECONDS:
-                found.append(path)
-    return found

@@ -15,6 +15,7 @@ from propense.schemas.base import as_sent
 from propense.schemas.datasets import DatasetRows
 from propense.schemas.jobs import ACTIVE, Job, JobFilter, JobKind, JobSummary, OutputPart
 from propense.schemas.pages import Page
+from propense.settings import Settings
 from propense.storage.database import now, page_of
 from propense.storage.records import JobRecord, new_id
 from propense.storage.store import Store
@@ -156,12 +157,17 @@ def _check_room(store: Store, session: Session) -> None:
 
 def _summary_fields(store: Store, job: JobRecord, time: float) -> dict[str, Any]:
     fields = {name: getattr(job, name) for name in JobSummary.model_fields}
-    # A client predicts as soon as it sees success, so wait until every process must know the new version.
-    # Twice the snapshot's age leaves time for the commit that follows the stamp.
-    is_settling = time < (job.finished_at or 0) + 2 * store.settings.snapshot_seconds
-    if job.kind == "train" and job.status == "succeeded" and is_settling:
+    if job.kind == "train" and job.status == "succeeded" and _is_settling(store.settings, job, time):
         fields |= {"status": "running", "result": None, "finished_at": None}
     return fields
+
+
+def _is_settling(settings: Settings, job: JobRecord, time: float) -> bool:
+    """A client predicts as soon as it sees success, so that waits until every process knows the version."""
+    if job.heartbeat_at is None:
+        # Its worker has yet to beat after the commit, or has died.
+        return time < (job.finished_at or 0) + settings.lease_seconds
+    return time < job.heartbeat_at + settings.snapshot_seconds
 
 
 def _describe(store: Store, session: Session, job: JobRecord) -> Job:

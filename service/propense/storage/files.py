@@ -1,15 +1,18 @@
 """The store's folders. A file appears under its final name only when it is whole and on the disk."""
 
+import fcntl
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from propense.errors import UnavailableError
 
 DOUBT_SUFFIX = ".doubt"
+_IN_USE = ".in-use"
 
 
 class Files:
@@ -39,9 +42,20 @@ class Files:
         with disk_errors():
             folder = Path(tempfile.mkdtemp(dir=self.temporary))
             try:
-                yield folder
+                with (folder / _IN_USE).open("w") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+                    yield folder
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
+
+    def clear_dead_scratch(self, min_age: float) -> None:
+        """A folder's lock ends with its process. The age covers the moment before the lock is taken."""
+        with disk_errors():
+            folders = [path for path in self.temporary.iterdir() if path.is_dir()]
+        for folder in folders:
+            with suppress(OSError):
+                if is_older(folder, min_age) and not _is_locked(folder / _IN_USE):
+                    shutil.rmtree(folder)
 
     @contextmanager
     def writing(self, final: Path) -> Iterator[Path]:
@@ -49,7 +63,7 @@ class Files:
         with self.scratch() as folder:
             draft = folder / final.name
             yield draft
-            _keep(draft, final)
+            keep(draft, final)
 
     @contextmanager
     def in_doubt(self, dataset_id: str) -> Iterator[None]:
@@ -68,7 +82,25 @@ class Files:
         mark.unlink(missing_ok=True)
 
 
-def _keep(draft: Path, final: Path) -> None:
+def is_older(path: Path, seconds: float) -> bool:
+    """False for a file that another process has just removed."""
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime < time.time() - seconds
+    return False
+
+
+def _is_locked(path: Path) -> bool:
+    try:
+        with path.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def keep(draft: Path, final: Path) -> None:
     _sync(draft)
     draft.replace(final)
     _sync(final.parent)

@@ -7,8 +7,9 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy.orm import Session
 
-from propense.errors import UnavailableError
+from propense.errors import NotFoundError, UnavailableError
 from propense.storage.database import database_errors
 from propense.storage.files import disk_errors
 from propense.storage.store import Store
@@ -32,16 +33,41 @@ def migrate(store: Store) -> None:
         store.queue.migrate()
 
 
+def require_migrated(store: Store) -> None:
+    """For commands that must neither make a store where a path was mistyped, nor change its format."""
+    current = None
+    if store.database.file is None or store.database.file.is_file():
+        with store.database.reading() as session:
+            current = _known_revision(session)
+    if current is None:
+        raise NotFoundError(f"There is no Propense database at {store.database.file or 'that URL'}.")
+    if current != _scripts().get_current_head():
+        raise UnavailableError(
+            f"The database is of an older format ({current}). Use the release that wrote it, "
+            "or start this one on it first."
+        )
+
+
 def _upgrade(store: Store) -> None:
     config = Config()
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     with store.database.writing() as session:
+        _known_revision(session)
         config.attributes["connection"] = session.connection()
-        current = MigrationContext.configure(session.connection()).get_current_revision()
-        if current is not None and current not in known:
-            raise UnavailableError(
-                f"The database is of a newer format ({current}) than this release knows ({max(known)}). "
-                "Nothing was changed: upgrade Propense, or restore a backup."
-            )
         command.upgrade(config, "head")
+
+
+def _known_revision(session: Session) -> str | None:
+    """None for an empty database."""
+    known = {script.revision for script in _scripts().walk_revisions()}
+    current = MigrationContext.configure(session.connection()).get_current_revision()
+    if current is not None and current not in known:
+        raise UnavailableError(
+            f"The database is of a newer format ({current}) than this release knows ({max(known)}). "
+            "Nothing was changed: upgrade Propense, or restore a backup."
+        )
+    return current
+
+
+def _scripts() -> ScriptDirectory:
+    return ScriptDirectory(SCRIPTS)

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from sqlalchemy.orm import Session
 
+from propense.errors import UnavailableError
 from propense.settings import Settings
 from propense.storage.database import Database, announce_change, database_url
 from propense.storage.files import Files
@@ -32,7 +33,9 @@ class Store:
         time.sleep(self.settings.snapshot_seconds)
 
     def close(self) -> None:
-        """SQLite folds its log into the main file when the last connection closes."""
+        """Leaves all that was written in `propense.db` itself."""
+        with suppress(UnavailableError):
+            self.database.checkpoint()
         if "queue" in self.__dict__:
             self.queue.close()
         self.database.engine.dispose()

@@ -8,8 +8,9 @@ from propense.features.job_kinds import RUNNERS
 from propense.logs import configure_logs, log_fault
 from propense.processes import become_background_child
 from propense.settings import Settings
+from propense.storage.database import DatabaseUnavailableError
 from propense.storage.store import Store
-from propense.worker.messages import Failure, ProgressSender
+from propense.worker.messages import KILLED, Failure, ProgressSender
 
 
 def run(settings: Settings, attempt: Attempt, parent: Connection) -> None:
@@ -19,7 +20,9 @@ def run(settings: Settings, attempt: Attempt, parent: Connection) -> None:
     try:
         RUNNERS[attempt.kind](Run(store, attempt, progress.report))
     except PropenseError as error:
-        parent.send(Failure(error.message))
+        parent.send(Failure(error.message, may_pass=isinstance(error, DatabaseUnavailableError)))
+    except ChildProcessError:
+        parent.send(KILLED)
     except MemoryError:
         parent.send(Failure("The job ran out of memory. Use fewer rows or a smaller network."))
     except Exception as error:

@@ -19,6 +19,15 @@ class Progress:
 @dataclass(frozen=True)
 class Failure:
     message: str
+    may_pass: bool = False
+    """The cause lies outside the job, so another attempt could succeed."""
+
+
+KILLED = Failure(
+    "Its process was killed, most likely for lack of memory. "
+    "Use fewer rows or a smaller network, or add memory.",
+    may_pass=True,
+)
 
 
 class ProgressSender:

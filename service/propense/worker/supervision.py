@@ -5,17 +5,19 @@ import threading
 import time
 from multiprocessing.connection import Connection
 from multiprocessing.context import ForkServerContext
+from multiprocessing.process import BaseProcess
 
 from propense.errors import UnavailableError
 from propense.features import attempts
 from propense.features.attempts import Attempt
 from propense.logs import log
-from propense.processes import available_memory, family_memory, kill_family
+from propense.processes import Family, available_memory
 from propense.settings import MEBIBYTE, Settings
 from propense.storage.store import Store
-from propense.worker.messages import Failure, Progress
+from propense.worker.messages import KILLED, Failure, Progress
 
 BEAT_SECONDS = 0.5
+LOOK_SECONDS = 0.05
 MEMORY_SHARE = 0.8
 
 
@@ -32,7 +34,7 @@ class Supervision:
         self._attempt = attempt
         self._stopping = stopping
         self._progress = Progress()
-        self._error: str | None = None
+        self._failure: Failure | None = None
         self._started = time.monotonic()
         self._memory_limit = store.settings.job_memory_bytes or int(MEMORY_SHARE * available_memory())
 
@@ -43,39 +45,49 @@ class Supervision:
         child.start()
         childs_end.close()
         assert child.pid is not None
+        family = Family(child.pid)
         try:
-            while self._listen(messages) and self._may_go_on(child.pid):
+            while self._listen(messages, child) and self._may_go_on(family):
                 pass
         finally:
-            kill_family(child.pid)
+            family.kill()
             child.join()
             messages.close()
         self._settle()
 
-    def _listen(self, messages: Connection) -> bool:
-        """Gathers messages until the next heartbeat is due. False once the child has ended."""
+    def _listen(self, messages: Connection, child: BaseProcess) -> bool:
+        """Gathers messages until the next heartbeat is due. False once the child has ended, or must."""
         due = time.monotonic() + min(BEAT_SECONDS, self._store.settings.lease_seconds / 4)
-        try:
-            while (left := due - time.monotonic()) > 0 and messages.poll(left):
-                message = messages.recv()
+        while time.monotonic() < due:
+            # The child's own children hold its pipe open, so its death need not show there.
+            was_alive = child.is_alive()
+            if self._stopping.is_set():
+                return False
+            if messages.poll(LOOK_SECONDS):
+                try:
+                    message = messages.recv()
+                except (EOFError, OSError):
+                    return False
                 if isinstance(message, Failure):
-                    self._error = message.message
+                    self._failure = message
                 else:
                     self._progress = message
-        except (EOFError, OSError):
-            return False
+            elif not was_alive:
+                return False
         return True
 
-    def _may_go_on(self, pid: int) -> bool:
+    def _may_go_on(self, family: Family) -> bool:
         seconds = self._store.settings.job_seconds
         if time.monotonic() > self._started + seconds:
-            self._error = f"The job ran past its time limit of {seconds:g} seconds (PROPENSE_JOB_SECONDS)."
-        elif family_memory(pid) > self._memory_limit:
-            self._error = (
+            self._failure = Failure(
+                f"The job ran past its time limit of {seconds:g} seconds (PROPENSE_JOB_SECONDS)."
+            )
+        elif family.memory() > self._memory_limit:
+            self._failure = Failure(
                 f"The job ran out of memory: its limit is {self._memory_limit // MEBIBYTE} MiB "
                 "(PROPENSE_JOB_MEMORY_BYTES). Use fewer rows or a smaller network."
             )
-        return self._error is None and not self._stopping.is_set() and self._beat()
+        return self._failure is None and self._beat()
 
     def _beat(self) -> bool:
         try:
@@ -87,10 +99,12 @@ class Supervision:
     def _settle(self) -> None:
         """Each call does nothing if the job has already ended. If none gets through, the reaper steps in."""
         self._beat()
+        failure = self._failure or KILLED
         with contextlib.suppress(UnavailableError):
-            if self._error:
-                attempts.fail(self._store, self._attempt, self._error)
+            if not failure.may_pass:
+                attempts.fail(self._store, self._attempt, failure.message)
             else:
-                attempts.hand_back(self._store, self._attempt, interrupted=not self._stopping.is_set())
+                interruption = None if self._stopping.is_set() else failure.message
+                attempts.hand_back(self._store, self._attempt, interruption)
         seconds = round(time.monotonic() - self._started, 3)
-        log("job ended", job=self._attempt.job_id, failed=self._error is not None, seconds=seconds)
+        log("job ended", job=self._attempt.job_id, failed=self._failure is not None, seconds=seconds)
