@@ -28,6 +28,8 @@ from propense.schemas.signature import Outputs
 NEVER: Final = np.array(-np.inf)
 SORTED_AT_ONCE: Final = 512
 """Up to so many scores, one sort costs less than the calls that pick the best ones one by one."""
+MAX_COMPARED_OUTPUTS: Final = 32
+_COMPARED_AT_ONCE: Final = 1 << 17
 
 
 @dataclass(slots=True)
@@ -42,6 +44,14 @@ class Selection:
         """The row and the output of each selected pair, by row and then best first."""
         rows, places = np.nonzero(np.arange(self.order.shape[1]) < self.counts[:, None])
         return rows, self.order[rows, places]
+
+    def totals(self) -> Indices:
+        """How often each output was selected."""
+        depth = int(self.counts.max(initial=0))
+        chosen = self.order.T[:depth]
+        if self.counts.min(initial=depth) < depth:
+            chosen = np.where(np.arange(depth)[:, None] < self.counts, chosen, self.width)
+        return np.bincount(chosen.ravel("K"), minlength=self.width)[: self.width]
 
     def mask(self) -> Mask:
         mask = np.zeros((len(self.counts), self.width), np.bool_)
@@ -118,6 +128,8 @@ class Selector:
 
 def rank(keys: Floats, depth: int) -> Indices:
     """At least the `depth` highest columns of each row, best first; ties go to the earlier one."""
+    if keys.size > SORTED_AT_ONCE * 4 and keys.shape[1] <= MAX_COMPARED_OUTPUTS and keys.flags.f_contiguous:
+        return _rank_by_comparing(keys.T, max(depth, 1)).T
     if depth <= 1:
         best: Indices = keys.argmax(1)
         return best[:, None]
@@ -130,6 +142,28 @@ def rank(keys: Floats, depth: int) -> Indices:
         left.argmax(1, place)
         left.ravel()[starts + place] = NEVER
     return order.T
+
+
+def _rank_by_comparing(keys: Floats, depth: int) -> Indices:
+    """[outputs, rows] to [depth, rows]. An output's place is the number of those that beat it.
+
+    Comparing whole columns has no branches, so for a few outputs it is several times faster than sorting."""
+    width, count = keys.shape
+    outputs = np.arange(width, dtype=np.int8)[:, None]
+    order = np.empty((min(depth, width), count), np.intp)
+    step = _COMPARED_AT_ONCE // width
+    for start in range(0, count, step):
+        block = keys[:, start : start + step]
+        places = outputs.repeat(block.shape[1], 1)
+        for first in range(width - 1):
+            beats_first = (block[first + 1 :] > block[first]).view(np.int8)
+            places[first] += np.add.reduce(beats_first, dtype=np.int8)
+            places[first + 1 :] -= beats_first
+        for place, chosen in enumerate(order):
+            chosen[start : start + step] = np.add.reduce(
+                (places == place).view(np.int8) * outputs, dtype=np.int8
+            )
+    return order
 
 
 def is_cutoff(policy: ThresholdPolicy, outputs: Outputs) -> bool:
@@ -153,6 +187,6 @@ def _most_selected(policy: Policy, available: int) -> int:
 
 def _share_of_best(open_scores: Floats, policy: PercentOfMaxPolicy) -> Floats:
     """[rows, 1]. A share of a negative number lies above it, and the best must always reach the bar."""
-    best = open_scores[np.arange(len(open_scores)), open_scores.argmax(1)][:, None]
+    best = np.maximum.reduce(open_scores, 1, keepdims=True)
     bar: Floats = np.minimum(np.maximum(best, 0) * (policy.percent / 100), best)
     return bar

@@ -36,10 +36,9 @@ class Usage:
 def count_usage(version: LoadedVersion, rows: Rows, answer: Answer) -> Usage:
     """A large request is sampled evenly for the histograms, so that it costs little more than a small one."""
     width = len(version.outputs.names)
-    chosen = answer.selection.pairs()[1] if answer.selection else np.empty(0, np.intp)
     sample = slice(None, None, -(-len(rows) // MAX_TALLIED_ROWS))
     histograms = version.tally.count(rows.take(sample), answer.scores[sample])
-    selections = np.bincount(chosen, minlength=width)
+    selections = answer.selection.totals() if answer.selection else np.zeros(width, np.intp)
     return Usage(version.id, version.name, version.outputs.names, len(rows), selections, histograms)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from propense.learning.encoders.calendar import PARTS, recurring_parts
 from propense.learning.encoders.components import fit_projection
 from propense.learning.encoders.encoder import Encoder
-from propense.learning.encoders.ramps import MAX_BINS, MAX_STEPS, place_ramps
+from propense.learning.encoders.ramps import MAX_BINS, MAX_CUTS, place_ramps
 from propense.schemas.arrays import FIRST_LEVEL_CODE, MISSING_CODE, Floats, Indices, Rows
 from propense.schemas.encoding import (
     CalendarPart,
@@ -37,7 +37,7 @@ def sample_of(index: Indices, size: int) -> Indices:
 
 def most_features(settings: InputSettings, numeric: int, levels: Sequence[int]) -> int:
     """The width to expect of columns that have no gaps and are not dates."""
-    ramps = min(settings.bins * numeric, MAX_BINS) + MAX_STEPS if settings.bins and numeric else 0
+    ramps = min(settings.bins * numeric, MAX_BINS) + MAX_CUTS if settings.bins and numeric else 0
     most = _most_levels(settings, levels)
     return numeric + ramps + sum(min(count, most + 1) for count in levels)
 
@@ -105,8 +105,7 @@ def _plan_numbers(
     codings = [_plan_number(read(train, *source), *source, settings.scaling) for source in sources]
     if not settings.bins:
         return codings
-    columns = [read(sample, *source) for source in sources]
-    ramps = place_ramps(columns, [_ordered(values) for values in columns], answers, settings.bins)
+    ramps = place_ramps([read(sample, *source) for source in sources], answers, settings.bins)
     return [coding.model_copy(update={"ramps": own}) for coding, own in zip(codings, ramps, strict=True)]
 
 

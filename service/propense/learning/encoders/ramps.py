@@ -8,86 +8,98 @@ from typing import Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from propense.schemas.arrays import Floats
+from propense.schemas.arrays import Floats, Indices
 
 Ramp: TypeAlias = tuple[float, float]
 
-MAX_BINS: Final = 192
+MAX_BINS: Final = 128
 """Over all columns, so that a wide table gets fewer each."""
-MAX_STEPS: Final = 64
-_MAX_STEP_VALUES: Final = 256
-_LEAST_STEP_GAIN: Final = 12.0
+MAX_CUTS: Final = 128
+"""Over all columns."""
+_MAX_CELLS: Final = 256
+_LEAST_GAIN: Final = 6.0
 
 
-def quantile_bins(ordered: Floats, bins: int) -> list[Ramp]:
-    """`ordered` holds a column's known values, ascending."""
-    if bins < 2 or not len(ordered):
-        return []
-    edges = np.unique(ordered[np.linspace(0, len(ordered) - 1, bins + 1).round().astype(np.intp)])
-    return list(pairwise(edges.tolist())) if len(edges) > 2 else []
+def _ranks(count: int, parts: int) -> Indices:
+    return np.linspace(0, count - 1, parts + 1).round().astype(np.intp)
 
 
 @dataclass(frozen=True, slots=True)
 class _Histogram:
-    """Running totals over a column's distinct values, from a leading zero."""
+    """A column's known values in cells: one for each distinct value if they are few, else by quantile."""
 
-    values: Floats
-    counts: Floats
+    ordered: Floats
+    bounds: Indices
+    """Where each cell starts in `ordered`, and the end."""
     sums: Floats
+    """Running totals of the answers at the bounds."""
+    is_discrete: bool
 
     @classmethod
     def of(cls, column: Floats, answers: NDArray[np.float32]) -> "_Histogram":
-        order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
+        known = np.flatnonzero(~np.isnan(column))
+        order = known[np.argsort(column[known])]
         ordered = column[order]
         starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
+        is_discrete = len(starts) <= _MAX_CELLS
+        if not is_discrete:
+            starts = np.unique(np.searchsorted(ordered, ordered[_ranks(len(ordered), _MAX_CELLS)[:-1]]))
         sums = np.zeros((len(starts) + 1, answers.shape[1]))
         np.cumsum(np.add.reduceat(answers.take(order, 0), starts), axis=0, out=sums[1:])
-        return cls(ordered[starts], np.append(starts, len(order)).astype(np.float64), sums)
+        return cls(ordered, np.append(starts, len(ordered)), sums, is_discrete)
+
+    @property
+    def cells(self) -> int:
+        return len(self.bounds) - 1
 
     def best_cut(self, start: int, stop: int) -> tuple[float, int]:
-        """The most squared error that one cut between these values removes, and the first value after it."""
-        total = self.counts[stop] - self.counts[start]
-        left = self.counts[start + 1 : stop] - self.counts[start]
+        """The most squared error that one cut between these cells removes, and the first cell after it."""
+        left = self.bounds[start + 1 : stop] - self.bounds[start]
+        share = left / (self.bounds[stop] - self.bounds[start])
         excess = self.sums[start + 1 : stop] - self.sums[start]
-        excess -= np.outer(left / total, self.sums[stop] - self.sums[start])
-        gains = np.einsum("ij,ij->i", excess, excess) * total / (left * (total - left))
+        excess -= share[:, None] * (self.sums[stop] - self.sums[start])
+        gains = np.vecdot(excess, excess) / (left * (1 - share))
         best = int(gains.argmax())
         return float(gains[best]), start + 1 + best
 
+    def ramps(self, bins: int, cuts: list[int]) -> list[Ramp]:
+        """A cut is a step between two distinct values where they are few, else one more edge of a bin."""
+        edges, places = self.ordered[_ranks(len(self.ordered), max(1, bins))], self.bounds[cuts]
+        steps: list[Ramp] = []
+        if self.is_discrete:
+            steps += zip(self.ordered[places - 1].tolist(), self.ordered[places].tolist(), strict=True)
+        else:
+            edges = np.append(edges, self.ordered[places])
+        distinct = sorted(set(edges.tolist()))
+        return sorted({*(pairwise(distinct) if len(distinct) > 2 else ()), *steps})
 
-def find_steps(columns: dict[int, Floats], answers: NDArray[np.float32]) -> dict[int, list[Ramp]]:
-    """The clearest jumps in the answers ([rows, outputs], of total variance 1) along any one column."""
-    histograms = {index: _Histogram.of(column, answers) for index, column in columns.items()}
-    cuts: list[tuple[float, int, int, int, int]] = []
+
+def _find_cuts(histograms: dict[int, _Histogram]) -> dict[int, list[int]]:
+    """The clearest changes in the answers along any one column, found as a tree would."""
+    queue: list[tuple[float, int, int, int, int]] = []
 
     def consider(index: int, start: int, stop: int) -> None:
         if stop - start > 1:
             gain, cut = histograms[index].best_cut(start, stop)
-            if gain > _LEAST_STEP_GAIN:
-                heapq.heappush(cuts, (-gain, index, start, cut, stop))
+            if gain > _LEAST_GAIN:
+                heapq.heappush(queue, (-gain, index, start, cut, stop))
 
     for index, histogram in histograms.items():
-        consider(index, 0, len(histogram.values))
-    steps: dict[int, list[Ramp]] = {}
-    for _ in range(MAX_STEPS):
-        if not cuts:
+        consider(index, 0, histogram.cells)
+    cuts: dict[int, list[int]] = {index: [] for index in histograms}
+    for _ in range(MAX_CUTS):
+        if not queue:
             break
-        _, index, start, cut, stop = heapq.heappop(cuts)
-        below, above = histograms[index].values[cut - 1 : cut + 1].tolist()
-        steps.setdefault(index, []).append((below, above))
+        _, index, start, cut, stop = heapq.heappop(queue)
+        cuts[index].append(cut)
         consider(index, start, cut)
         consider(index, cut, stop)
-    return steps
+    return cuts
 
 
-def place_ramps(
-    columns: list[Floats], ordered: list[Floats], answers: NDArray[np.float32], bins: int
-) -> list[list[Ramp]]:
-    """Each column's ramps. `ordered` holds the same columns sorted and without their gaps."""
-    distinct = [int(np.count_nonzero(np.diff(values))) + 1 for values in ordered]
-    bins = min(bins, MAX_BINS // max(1, sum(count > 2 for count in distinct)))
-    stepped = {index: columns[index] for index, count in enumerate(distinct) if 2 < count <= _MAX_STEP_VALUES}
-    steps = find_steps(stepped, answers)
-    return [
-        sorted({*quantile_bins(values, bins), *steps.get(index, [])}) for index, values in enumerate(ordered)
-    ]
+def place_ramps(columns: list[Floats], answers: NDArray[np.float32], bins: int) -> list[list[Ramp]]:
+    """Each column's ramps. `answers` is [rows, outputs], of total variance 1."""
+    every = (_Histogram.of(column, answers) for column in columns)
+    histograms = {index: histogram for index, histogram in enumerate(every) if histogram.cells > 2}
+    bins, cuts = min(bins, MAX_BINS // max(1, len(histograms))), _find_cuts(histograms)
+    return [histograms[at].ramps(bins, cuts[at]) if at in cuts else [] for at in range(len(columns))]
