@@ -11,13 +11,25 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from propense.api import datasets, decisions, jobs, keys, models, operations, pages, predictions, training
+from propense.api import (
+    datasets,
+    decisions,
+    inference,
+    jobs,
+    keys,
+    models,
+    operations,
+    pages,
+    predictions,
+    training,
+)
 from propense.api.access import rule_for
 from propense.api.entrance import Entrance
 from propense.api.problems import documented_problems, handle_errors
 from propense.api.service import Service
 from propense.logs import configure_logs
 from propense.processes import when_parent_ends
+from propense.schemas.inference import InferRequest
 from propense.schemas.predictions import PredictRequest
 from propense.settings import load_settings
 
@@ -25,6 +37,7 @@ ROUTERS = (
     datasets.router,
     training.router,
     predictions.router,
+    inference.router,
     decisions.router,
     models.router,
     jobs.router,
@@ -72,10 +85,11 @@ def _routes(service: Service) -> FastAPI:
 
 
 def _completed(document: dict[str, Any]) -> dict[str, Any]:
-    """Adds what FastAPI cannot see: the keys, and the body that the prediction route decodes itself."""
+    """Adds what FastAPI cannot see: the keys, and the bodies that the prediction routes decode themselves."""
     components = document["components"]
-    request = PredictRequest.model_json_schema(ref_template="#/components/schemas/{model}")
-    components["schemas"] = request.pop("$defs") | components["schemas"] | {"PredictRequest": request}
+    for shape in (PredictRequest, InferRequest):
+        body = shape.model_json_schema(ref_template="#/components/schemas/{model}")
+        components["schemas"] = body.pop("$defs") | components["schemas"] | {shape.__name__: body}
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations_of_path in document["paths"].items():
         for method, operation in operations_of_path.items():

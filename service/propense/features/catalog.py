@@ -50,6 +50,11 @@ class Snapshot:
         name, which = parse_ref(ref)
         raise not_found(name, which, any(known.startswith(f"{name}@") for known in self.pointers))
 
+    def numbers(self, name: str) -> list[int]:
+        """Of a model's versions."""
+        refs = (ref.partition("@") for ref in self.pointers)
+        return sorted(int(which) for model, _, which in refs if model == name and which.isdigit())
+
 
 class Catalog:
     def __init__(self, store: Store) -> None:

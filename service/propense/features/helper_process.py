@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from propense.features import datasets, drift, prediction, transfer  # noqa: F401
+from propense.features import datasets, drift, inference, prediction, transfer  # noqa: F401
 from propense.logs import configure_logs
 from propense.processes import become_background_child
 from propense.settings import Settings

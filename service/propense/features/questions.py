@@ -53,15 +53,13 @@ def read_question(
     if is_json:
         return _from_json(version, policy, body, options.explain, settings.max_predict_rows)
     frame = read_body(body, version.signature, options, read_limits(settings), settings.max_predict_rows)
-    return question_from_frame(version, frame, policy, explain=options.explain)
-
-
-def question_from_frame(
-    version: LoadedVersion, frame: pl.DataFrame, policy: bytes, *, explain: bool
-) -> Question:
     id_column = version.signature.id_column
     row_ids = ids(frame, id_column) if id_column and id_column in frame.columns else None
-    return _ask(version, to_rows(frame, version.signature), row_ids, policy, None, explain)
+    return _ask(version, to_rows(frame, version.signature), row_ids, policy, None, options.explain)
+
+
+def question_from_columns(version: LoadedVersion, columns: dict[str, list[Any]], policy: bytes) -> Question:
+    return _ask(version, version.record_reader.read_columns(columns), None, policy, None, explain=False)
 
 
 def check_row_count(count: int, most: int) -> None:

@@ -1,6 +1,6 @@
 """The rules that turn a row's scores into a selection, and the money that an offer is worth."""
 
-from typing import Annotated, Any, Final, Literal, TypeAlias
+from typing import Annotated, Any, Final, Literal, TypeAlias, get_args
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
@@ -86,4 +86,5 @@ Policy: TypeAlias = Annotated[
     MaxPolicy | TopKPolicy | ThresholdPolicy | PercentOfMaxPolicy | ExpectedValuePolicy,
     Field(discriminator="type"),
 ]
+POLICY_FIELDS: Final = frozenset(name for kind in get_args(get_args(Policy)[0]) for name in kind.model_fields)
 POLICY: Final[TypeAdapter[Policy]] = TypeAdapter(Policy, config=ConfigDict(defer_build=True))

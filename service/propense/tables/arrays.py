@@ -1,6 +1,6 @@
 """Any frame (stored, text or typed Arrow) to the two arrays that a model takes, by the model's own types."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +39,16 @@ class Converted:
     """By column, a few of the levels that training never saw."""
 
 
+def require_columns(present: Set[str], names: Sequence[str], role: str) -> None:
+    if absent := [name for name in names if name not in present]:
+        close = closest(absent[0], present - set(names))
+        advice = (
+            f"Is {quoted(close)} a misspelling?" if close else "Send each as a column, even an empty one."
+        )
+        message = f"The data lacks the model's {role} {listed(absent, most=200)}. {advice}"
+        raise InvalidInputError(message, column=absent[0], columns=absent)
+
+
 class Cells:
     """A frame's columns, with what is known of how they were stored."""
 
@@ -47,18 +57,7 @@ class Cells:
         self._stored = {column.name: column for column in columns}
 
     def require(self, names: Sequence[str], role: str) -> None:
-        if absent := [name for name in names if name not in self.series]:
-            close = closest(absent[0], self.series.keys() - set(names))
-            raise InvalidInputError(
-                f"The data lacks the model's {role} {listed(absent, most=200)}. "
-                + (
-                    f"Is {quoted(close)} a misspelling?"
-                    if close
-                    else "Send each as a column, even an empty one."
-                ),
-                column=absent[0],
-                columns=absent,
-            )
+        require_columns(self.series.keys(), names, role)
 
     def texts(self, name: str) -> pl.Series:
         """The cells as the file had them, as nearly as matters: a word that was taken for a gap is back."""

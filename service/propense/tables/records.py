@@ -18,7 +18,7 @@ from propense.errors import InvalidInputError
 from propense.schemas.arrays import FIRST_LEVEL_CODE, MISSING_CODE, UNKNOWN_CODE, Floats, Rows
 from propense.schemas.signature import InputColumn, Signature
 from propense.schemas.wording import closest, listed, quoted
-from propense.tables.arrays import CellProblem, Converted, convert_column
+from propense.tables.arrays import CellProblem, Converted, convert_column, require_columns
 from propense.tables.numbers import marker_values
 from propense.tables.values import LARGEST
 
@@ -48,11 +48,21 @@ class RecordReader:
             numbers, levels = self._cells(records)
         except KeyError:
             numbers, levels = self._cells(self._with_trimmed_names(records))
-        unknown: dict[str, list[str]] = {}
-        codes = np.array(self._codes(levels, unknown), np.int32).reshape(len(records), len(self._categorical))
-        return Converted(
-            Rows(self._floats(numbers).reshape(len(records), len(self._numeric)), codes), [], unknown
+        return self._converted(numbers, levels, len(records))
+
+    def read_columns(self, columns: dict[str, list[Any]]) -> Converted:
+        """The same, for one list of values per column."""
+        require_columns(columns.keys(), self._names, "input")
+        numbers, levels = (
+            list(chain.from_iterable(zip(*cells_of(columns), strict=True)))
+            for cells_of in (self._numbers_of, self._levels_of)
         )
+        return self._converted(numbers, levels, len(columns[self._names[0]]))
+
+    def _converted(self, numbers: list[Any], levels: list[Any], count: int) -> Converted:
+        unknown: dict[str, list[str]] = {}
+        codes = np.array(self._codes(levels, unknown), np.int32).reshape(count, len(self._categorical))
+        return Converted(Rows(self._floats(numbers).reshape(count, len(self._numeric)), codes), [], unknown)
 
     def _cells(self, records: Sequence[Record]) -> tuple[list[Any], list[Any]]:
         """Row after row, so that a column is a slice with a step."""
