@@ -41,7 +41,13 @@ export function histogram(label, { edges, counts }) {
     const height = count && Math.max(2, (100 * count) / most);
     return svg(
       "rect.bar",
-      { x: `${step * (index + 0.07)}%`, width: `${step * 0.86}%`, y: `${100 - height}%`, height: `${height}%`, rx: 1.5 },
+      {
+        x: `${step * (index + 0.07)}%`,
+        width: `${step * 0.86}%`,
+        y: `${100 - height}%`,
+        height: `${height}%`,
+        rx: 1.5,
+      },
       tooltip(`${edge(index)} to ${edge(index + 1)}: ${counted(count, "row")}`),
     );
   };

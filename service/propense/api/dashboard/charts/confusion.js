@@ -18,7 +18,14 @@ export function confusionMatrix({ labels, counts, pooled }) {
       );
     return h("tr", h("th", { scope: "row" }, names[actual]), cells.map(cell));
   };
-  const head = h("tr", h("td.muted", "Actual ↓ Predicted →"), names.map((name) => h("th", { scope: "col" }, h("span", name))));
+  const head = h(
+    "tr",
+    h("td.muted", "Actual ↓ Predicted →"),
+    names.map((name) => h("th", { scope: "col" }, h("span", name))),
+  );
   const isCrowded = names.length > 5 && names.some((name) => name.length > 4);
-  return scroller("Confusion matrix", h("table.matrix", { class: isCrowded && "crowded" }, h("thead", head), h("tbody", counts.map(row))));
+  return scroller(
+    "Confusion matrix",
+    h("table.matrix", { class: isCrowded && "crowded" }, h("thead", head), h("tbody", counts.map(row))),
+  );
 }

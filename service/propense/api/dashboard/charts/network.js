@@ -18,8 +18,16 @@ export function wiring({ features, outputs, layers }) {
   const connections = [];
   layers.forEach((layer, depth) => {
     // A binary target has one output unit, for its last label.
-    const names = depth === layers.length - 1 ? outputs.slice(-layer.length) : layer.map((_, index) => `hidden ${depth + 1}.${index + 1}`);
-    columns.push(units(names, layer.map(([bias]) => bias)));
+    const names =
+      depth === layers.length - 1
+        ? outputs.slice(-layer.length)
+        : layer.map((_, index) => `hidden ${depth + 1}.${index + 1}`);
+    columns.push(
+      units(
+        names,
+        layer.map(([bias]) => bias),
+      ),
+    );
     // An output unit's skip weights, which read the inputs, follow those that read the layer before.
     const sources = [...columns[depth], ...columns[0]];
     layer.forEach(([, ...weights], index) => {
@@ -37,7 +45,10 @@ export function networkDiagram({ columns, connections }) {
     columns.flatMap((column, depth) =>
       column.map((unit, index) => [
         unit,
-        { x: LABEL_ROOM + (depth * (WIDTH - 2 * LABEL_ROOM)) / (columns.length - 1), y: ((index + 0.5) * height) / column.length },
+        {
+          x: LABEL_ROOM + (depth * (WIDTH - 2 * LABEL_ROOM)) / (columns.length - 1),
+          y: ((index + 0.5) * height) / column.length,
+        },
       ]),
     ),
   );
@@ -45,10 +56,17 @@ export function networkDiagram({ columns, connections }) {
   const wire = ({ from, to, weight }) => {
     const [start, end, strength] = [places.get(from), places.get(to), Math.abs(weight) / heaviest];
     const isWritten = connections.length <= MOST_WEIGHTS_WRITTEN;
-    const look = { "stroke-width": 0.4 + 2.6 * strength, "stroke-opacity": isWritten ? 0.8 : 0.04 + 0.8 * strength ** 2 };
+    const look = {
+      "stroke-width": 0.4 + 2.6 * strength,
+      "stroke-opacity": isWritten ? 0.8 : 0.04 + 0.8 * strength ** 2,
+    };
     const along = (axis) => start[axis] + 0.3 * (end[axis] - start[axis]);
     return [
-      svg(`line.wire.${weight < 0 ? "second" : "accent"}`, { x1: start.x, y1: start.y, x2: end.x, y2: end.y, ...look }, tooltip(`${from.name} → ${to.name}: ${number(weight)}`)),
+      svg(
+        `line.wire.${weight < 0 ? "second" : "accent"}`,
+        { x1: start.x, y1: start.y, x2: end.x, y2: end.y, ...look },
+        tooltip(`${from.name} → ${to.name}: ${number(weight)}`),
+      ),
       isWritten && svg("text.middle.weight", { x: along("x"), y: along("y") + 4 }, number(weight)),
     ];
   };
@@ -64,8 +82,20 @@ export function networkDiagram({ columns, connections }) {
     );
   };
   const label = "The network's units and weights";
-  const picture = svg("svg.network", { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": label }, connections.map(wire), columns.map((column) => column.map(node)));
-  return h("div.chart", scroller(label, picture), legend([["Positive weight", "accent"], ["Negative weight", "second"]]));
+  const picture = svg(
+    "svg.network",
+    { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": label },
+    connections.map(wire),
+    columns.map((column) => column.map(node)),
+  );
+  return h(
+    "div.chart",
+    scroller(label, picture),
+    legend([
+      ["Positive weight", "accent"],
+      ["Negative weight", "second"],
+    ]),
+  );
 }
 
 /** Each layer is `[size, what it holds]`. */

@@ -11,4 +11,8 @@ export function responsive(label, height, draw) {
 export const tooltip = (text) => svg("title", text);
 
 /** Each entry is `[name, tone]`. */
-export const legend = (entries) => h("div.legend", entries.map(([name, tone]) => h(`span.${tone}`, name)));
+export const legend = (entries) =>
+  h(
+    "div.legend",
+    entries.map(([name, tone]) => h(`span.${tone}`, name)),
+  );

@@ -30,9 +30,7 @@ export function v1(parts, ...values) {
 }
 
 export function withQuery(path, query = {}) {
-  const pairs = Object.entries(query).flatMap(([name, values]) =>
-    [values ?? []].flat().map((value) => [name, value]),
-  );
+  const pairs = Object.entries(query).flatMap(([name, values]) => [values ?? []].flat().map((value) => [name, value]));
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
@@ -101,7 +99,7 @@ async function reply(path, options) {
 async function* lines(path, options) {
   const reader = (await request(path, options)).body.pipeThrough(new TextDecoderStream()).getReader();
   try {
-    for (let rest = "", piece; !(piece = await reader.read()).done; ) {
+    for (let rest = "", piece; !(piece = await reader.read()).done;) {
       const whole = (rest + piece.value).split("\n");
       rest = whole.pop();
       yield* whole;

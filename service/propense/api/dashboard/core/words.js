@@ -57,7 +57,9 @@ export function describePolicy(policy, model) {
     max: () => "The highest score",
     top_k: () => `The ${counted(policy.k, "highest score")}`,
     threshold: () =>
-      typeof policy.value === "number" ? `Scores above ${score(policy.value)}` : "Scores above each output's own cutoff",
+      typeof policy.value === "number"
+        ? `Scores above ${score(policy.value)}`
+        : "Scores above each output's own cutoff",
     percent_of_max: () => `Scores of at least ${number(policy.percent)}% of the highest`,
     expected_value: () => "Offers that are expected to earn more than they cost",
   }[policy.type]();

@@ -38,7 +38,12 @@ export function sentence(text) {
   return text.split(/`([\w.?=]+)`/).map((piece, index) => (index % 2 ? h("code", piece) : piece));
 }
 
-export const noteList = (notes) => notes.length > 0 && h("ul.notes", notes.map((note) => h("li", sentence(note))));
+export const noteList = (notes) =>
+  notes.length > 0 &&
+  h(
+    "ul.notes",
+    notes.map((note) => h("li", sentence(note))),
+  );
 
 /** A refusal for want of a key gets a button, which `header-tools.js` answers. */
 export function failure(error) {
@@ -48,8 +53,7 @@ export function failure(error) {
     "error",
     null,
     h("p", sentence(error.message)),
-    [401, 403].includes(error.status) &&
-      h("button.button", { type: "button", onclick: askForKey }, "Enter an API key"),
+    [401, 403].includes(error.status) && h("button.button", { type: "button", onclick: askForKey }, "Enter an API key"),
   );
 }
 
@@ -57,12 +61,16 @@ export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
 /** Each figure is `[label, value, remark]`. */
 export function stats(...figures) {
-  const tile = ([label, value, remark]) => h("div", h("dt", label), h("dd", h("b", value), remark && h("small", remark)));
+  const tile = ([label, value, remark]) =>
+    h("div", h("dt", label), h("dd", h("b", value), remark && h("small", remark)));
   return h("dl.stats", figures.filter(Boolean).map(tile));
 }
 
 export function facts(...pairs) {
-  return h("dl.facts", pairs.filter(Boolean).map(([label, value]) => [h("dt", label), h("dd", value)]));
+  return h(
+    "dl.facts",
+    pairs.filter(Boolean).map(([label, value]) => [h("dt", label), h("dd", value)]),
+  );
 }
 
 export const empty = (title, text, action) => h("div.empty", h("strong", title), h("p.muted", text), action);

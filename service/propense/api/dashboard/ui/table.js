@@ -10,12 +10,18 @@ import { button } from "./controls.js";
 export function table(label, columns, rows, { rowClass } = {}) {
   const shown = columns.filter(Boolean);
   const heading = ([text, , kind]) => h("th", { scope: "col", class: kind }, text);
-  const line = (row) => h("tr", { class: rowClass?.(row) }, shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row))));
+  const line = (row) =>
+    h(
+      "tr",
+      { class: rowClass?.(row) },
+      shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+    );
   return scroller(label, h("table", h("thead", h("tr", shown.map(heading))), h("tbody", rows.map(line))));
 }
 
 /** Wide content scrolls inside this, by keyboard too, and never widens the page. */
-export const scroller = (label, content) => h("div.scroller", { role: "group", "aria-label": label, tabindex: 0 }, content);
+export const scroller = (label, content) =>
+  h("div.scroller", { role: "group", "aria-label": label, tabindex: 0 }, content);
 
 /** A cell of the user's data, exactly as it is stored. */
 export const dataCell = (value) => (value === null ? h("span.faint", "–") : [value].flat().join(", "));
@@ -55,7 +61,8 @@ export function paged({ load, render, size = 25, whenEmpty, noun = "page" }) {
 }
 
 /** One of the API's lists. */
-export const pagedList = (path, query, options) => paged({ load: (page) => get(path, { ...query, ...page }), ...options });
+export const pagedList = (path, query, options) =>
+  paged({ load: (page) => get(path, { ...query, ...page }), ...options });
 
 /** Items at hand. With `search: {label, text(item)}`, a list of more than one page gets a search box. */
 export function pagedItems(items, { search, size = 25, ...options }) {
