@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .tools/bin/uv
 
-.PHONY: run test lint install
+.PHONY: run test test-postgresql lint install
 
 run: install
 	$(BIN)/propense serve --demo
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-postgresql: install
+	$(BIN)/pytest -n 2 --dist loadfile --postgresql tests/api tests/operations
 
 lint: install
 	$(BIN)/ruff check

@@ -114,9 +114,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[2_000_000])
     parser.add_argument("--shapes", nargs="+", choices=PANDAS, default=["csv"])
     arguments = parser.parse_args()
-    print(
-        "| File | Table | MB | pandas, s | Upload, s | Times pandas | Peak MB | Prediction, median / worst ms |"
-    )
+    print("| File | Table | MB | pandas, s | Upload, s | Ratio | Peak MB | Predict, median / worst ms |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "store") as server:
         probe = server.upload(pl.DataFrame({"x": np.arange(100) % 10, "y": np.arange(100) % 7}))

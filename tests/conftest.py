@@ -4,7 +4,26 @@ import polars as pl
 import pytest
 
 from propense.features.synthetic_store import DEPARTMENT_COLUMNS, synthetic_customers
+from tests.postgresql import Cluster
 from tests.server import Server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="give every server a PostgreSQL database")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgresql"):
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _database(request):
+    if request.config.getoption("postgresql"):
+        with Cluster() as Server.postgresql:
+            yield
+    else:
+        yield
 
 
 @pytest.fixture(scope="session")

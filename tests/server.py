@@ -51,13 +51,38 @@ def environment(**settings):
     return inherited | {f"PROPENSE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def family_of(pid):
+    try:
+        head = psutil.Process(pid)
+        return [head, *head.children(recursive=True)]
+    except psutil.NoSuchProcess:
+        return []
+
+
+def kill_all(processes):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Server:
     """Keyword arguments are settings. As a context manager it starts, and always ends its processes."""
+
+    postgresql = None
+    """A cluster in which every store gets a database, under `pytest --postgresql`."""
 
     def __init__(self, store, *, command=PROPENSE, **settings):
         self.store = Path(store)
         self.command = command
-        self.settings = {"store": self.store, "port": free_port(), **settings}
+        database = {"database_url": self.postgresql.url_for(self.store)} if self.postgresql else {}
+        self.settings = {"store": self.store, "port": free_port(), **database, **settings}
         self.url = f"http://127.0.0.1:{self.settings['port']}"
         self.log = self.store.with_name(f"{self.store.name}-{self.settings['port']}.log")
         headers = {"Authorization": f"Bearer {settings['api_key']}"} if "api_key" in settings else {}
@@ -72,13 +97,41 @@ class Server:
         self.http.close()
 
     def start(self, *, wait=True):
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve"], env=environment(**self.settings), stdout=log, stderr=log
-            )
+        self.process = self._spawn("serve")
         if wait:
             self.wait_until_ready()
         return self
+
+    def _spawn(self, subcommand):
+        with self.log.open("ab") as log:
+            return subprocess.Popen(
+                [*self.command, subcommand], env=environment(**self.settings), stdout=log, stderr=log
+            )
+
+    @contextlib.contextmanager
+    def worker(self):
+        """A `propense worker` on the same store, once it takes jobs."""
+        ready = self.log.read_text().count("worker ready")
+        process = self._spawn("worker")
+        try:
+            wait_for(lambda: self.log.read_text().count("worker ready") > ready, "the worker")
+            yield process
+        finally:
+            if process.poll() is None:
+                kill_all(family_of(process.pid))
+            process.wait()
+
+    def cli(self, *arguments, status=0, **options):
+        """Runs a command against this server and its store, and returns what it printed."""
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)],
+            env=environment(**self.settings, url=self.url),
+            capture_output=True,
+            text=True,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout if status == 0 else done.stderr
 
     def wait_until_ready(self):
         def is_ready():
@@ -89,11 +142,7 @@ class Server:
         wait_for(is_ready, "the server to be ready")
 
     def family(self):
-        try:
-            head = psutil.Process(self.process.pid)
-            return [head, *head.children(recursive=True)]
-        except psutil.NoSuchProcess:
-            return []
+        return family_of(self.process.pid)
 
     def stop(self):
         """SIGTERM. Returns the exit code."""
@@ -103,9 +152,7 @@ class Server:
     def kill(self):
         """SIGKILL, to everything that it started."""
         if self.process and self.process.poll() is None:
-            for process in self.family():
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    process.kill()
+            kill_all(self.family())
             self.process.wait()
 
     def upload(self, table, *, onto=None, **options):

@@ -127,6 +127,7 @@ def test_each_policy_selects_by_its_rule(trained, table, name):
         assert near["selected"] == [output for output in ranked if scores[output] >= 0.8 * scores[ranked[0]]]
 
 
+@pytest.mark.sqlite
 def test_the_database_alone_gives_the_same_answers(trained, table, tmp_path):
     rows = table.head(50).to_dicts()
 

@@ -80,7 +80,7 @@ def test_from_a_spreadsheet_to_a_mailing_list_and_on_to_next_week(page, server):
     follow(page, "Scores and offers")
     upload_in_dialog(page, "customers.csv", files["customers.csv"])
     page.get_by_role("radio", name="Plan a campaign").check()
-    page.get_by_label("Budget").fill("300")
+    page.get_by_label("Budget", exact=True).fill("300")
     page.get_by_label("Hold out").fill("20")
     press(page, "Start")
     offers = downloaded(page)

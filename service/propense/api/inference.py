@@ -1,7 +1,8 @@
 """The Open Inference Protocol, with Triton's binary tensor extension."""
 
+from collections.abc import Callable
 from importlib.metadata import version as package_version
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
@@ -21,6 +22,8 @@ from propense.features.inference import (
 from propense.features.serving import LoadedVersion
 from propense.schemas.inference import InferReply, ModelMetadata
 
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
 JSON_LENGTH = "inference-header-content-length"
 LOOP_BYTES = 256 * 1024
 """Tensors are denser than records, so fewer bytes fill the same few milliseconds."""
@@ -38,10 +41,10 @@ _BODY = {
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"], responses={"4XX": _REFUSAL, 503: _REFUSAL})
 
 
-def _model_route(method: str, suffix: str, **options: Any) -> Any:
+def _model_route(method: str, suffix: str, **options: Any) -> Callable[[Handler], Handler]:
     """Registers a handler with and without a version in its path."""
 
-    def register(handler: Any) -> Any:
+    def register(handler: Handler) -> Handler:
         for names in (["name"], ["name", "version"]):
             path = "/models/{name}" + "/versions/{version}" * (len(names) - 1) + suffix
             parameters = [

@@ -122,7 +122,7 @@ def read_policy(policy: str | None, top: int | None, threshold: float | None) ->
 
 
 def read_amounts(entries: list[str] | None, flag: str, outputs: Sequence[str], offers: Sequence[str]) -> Any:
-    """Each entry is a number for all `offers`, PATTERN=NUMBER, or JSON. A later entry overrides an earlier."""
+    """Each entry is a number for all `offers`, PATTERN=NUMBER, or JSON. A later one overrides."""
     from propense.client.patterns import expand
 
     amounts: dict[str, Any] = {}

@@ -110,7 +110,7 @@ def compare(
     adopt: Annotated[bool, Option("--adopt", help="Store the winner as the version's policy.")] = False,
 ) -> None:
     """Tune the policies on held-out rows, and say which is best."""
-    options = _gain_terms(session.client.model(ref), value, cost, uplift, exclude) | {
+    options: dict[str, Any] = _gain_terms(session.client.model(ref), value, cost, uplift, exclude) | {
         "objective": objective or ("profit" if value else "f1"),
         "max_offers_per_row": max_offers,
         "policies": [arguments.read_object(each, "--policy") for each in policy or ()],
@@ -156,7 +156,7 @@ def campaign(
 ) -> None:
     """Plan the most profitable offers within a budget and capacities."""
     version = session.client.model(ref)
-    options = _gain_terms(version, value, cost, uplift, exclude) | {
+    options: dict[str, Any] = _gain_terms(version, value, cost, uplift, exclude) | {
         "capacity": _amounts(version, capacity, "--capacity"),
         "budget": budget,
         "offers_per_customer": offers_per_customer,

@@ -32,7 +32,7 @@ def predictions(reply: PredictReply) -> Iterator[Block]:
     )
     yield Grid(["Id" if has_ids else "Row", "Selected", "Score"] + ["Reasons"] * has_reasons, lines)
     if len(reply.predictions) > len(shown):
-        yield f"These are the first {len(shown)} of {len(reply.predictions):,} rows. `-o FILE` writes them all."
+        yield f"The first {len(shown)} of {len(reply.predictions):,} rows. `-o FILE` writes them all."
     yield from reply.warnings
 
 
@@ -73,7 +73,8 @@ def planned(result: CampaignResult) -> Iterator[Block]:
             for name, each in result.per_output.items()
         ),
     )
-    yield f"{result.offers:,} offers to {result.customers:,} of {result.rows:,} customers cost {result.spend:,.2f}."
+    reached = f"{result.customers:,} of {result.rows:,} customers"
+    yield f"{result.offers:,} offers to {reached} cost {result.spend:,.2f}."
     yield (
         f"The expected profit is {result.expected_profit:,.2f}. No plan can beat {result.upper_bound:,.2f}, "
         f"and filling the limits greedily gives {result.greedy_profit:,.2f}."
@@ -93,7 +94,7 @@ def next_steps(job_id: str, result: PopulationResult, saved_as: str | None) -> I
             f"propense download {job_id} --part rejects -o rejects.csv"
         )
     if holdout := getattr(result, "holdout", None):
-        yield f"{holdout.customers:,} customers are held out. Afterwards: propense outcomes {job_id} PURCHASES"
+        yield f"{holdout.customers:,} customers are held out. Later: propense outcomes {job_id} PURCHASES"
     if saved_as is None:
         yield f"For the table: propense download {job_id} -o offers.csv"
     elif saved_as != "-":

@@ -5,7 +5,14 @@ from typing import NoReturn
 
 import typer
 
-from propense.cli import dataset_commands, decision_commands, job_commands, model_commands, server_commands
+from propense.cli import (
+    dataset_commands,
+    decision_commands,
+    job_commands,
+    model_commands,
+    server_commands,
+    store_commands,
+)
 from propense.cli.printing import printable
 from propense.cli.session import EXIT_REFUSED, EXIT_UNAVAILABLE
 from propense.errors import BusyError, PropenseError, UnavailableError
@@ -17,7 +24,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (server_commands, dataset_commands, model_commands, decision_commands, job_commands):
+for group in (
+    server_commands,
+    store_commands,
+    dataset_commands,
+    model_commands,
+    decision_commands,
+    job_commands,
+):
     app.add_typer(group.app)
 
 

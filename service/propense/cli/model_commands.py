@@ -66,7 +66,7 @@ def train(
         "preset": preset,
         "promote": promote,
     } | ({"split": {"time": time}} if time else {})
-    options = arguments.read_settings(settings, request) | {"wait": False}
+    options: dict[str, Any] = arguments.read_settings(settings, request) | {"wait": False}
     if clash := {"name", "data", "dataset"} & set(options):
         raise InvalidInputError(f"--set cannot give {clash.pop()!r}; the command's arguments do.")
     run_job(session, lambda: session.client.train(name, data, **options), no_wait)

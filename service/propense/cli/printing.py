@@ -1,6 +1,7 @@
 """Reports on a terminal or in a pipe. Users' text is printed as text: never as markup or control codes."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -40,14 +41,14 @@ def cell(value: object) -> str:
     return printable(str(value))
 
 
-def print_json(value: object, file: IO[str]) -> None:
+def print_json(value: object, file: IO[str] = sys.stdout) -> None:
     from pydantic_core import to_jsonable_python
 
     # ASCII escapes keep control codes out of a terminal, and read the same in any locale.
     print(json.dumps(to_jsonable_python(value), indent=2 if file.isatty() else None), file=file)
 
 
-def print_blocks(blocks: Iterable[Block], file: IO[str]) -> None:
+def print_blocks(blocks: Iterable[Block], file: IO[str] = sys.stdout) -> None:
     for block in blocks:
         if isinstance(block, str):
             print(printable(block), file=file)

@@ -1,4 +1,4 @@
-"""Commands that work on the store itself, and so run on the server's machine."""
+"""Commands that run the service."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,7 @@ StoreOption = Annotated[
 ]
 
 
-def open_store(**flags: object) -> "Store":
+def open_store(*, must_exist: bool = False, **flags: object) -> "Store":
     """The migrated store. Flags become variables, so that every process started from here has them too."""
     from propense.processes import cap_threads
 
@@ -29,12 +29,12 @@ def open_store(**flags: object) -> "Store":
 
     from propense.logs import configure_logs
     from propense.settings import load_settings
-    from propense.storage.migrate import migrate
+    from propense.storage.migrate import migrate, require_migrated
     from propense.storage.store import Store
 
     store = Store(load_settings())
     configure_logs(store.settings.log_level)
-    migrate(store)
+    (require_migrated if must_exist else migrate)(store)
     return store
 
 

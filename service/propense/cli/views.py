@@ -50,7 +50,8 @@ def dataset(stored: Dataset) -> Iterator[Block]:
 
 def appended(stored: Dataset) -> Iterator[Block]:
     yield from stored.notes
-    yield f"Dataset '{stored.name}' ({stored.id}) has {stored.rows:,} rows and {stored.column_count:,} columns."
+    size = f"{stored.rows:,} rows and {stored.column_count:,} columns"
+    yield f"Dataset '{stored.name}' ({stored.id}) has {size}."
 
 
 def datasets(stored: list[DatasetSummary]) -> Iterator[Block]:

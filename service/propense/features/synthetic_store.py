@@ -93,7 +93,7 @@ def _a_period_later(
     customers: pl.DataFrame, purchases: pl.DataFrame, random: np.random.Generator
 ) -> pl.DataFrame:
     bought, count = purchases.to_numpy(), len(customers)
-    came = pl.Series(bought.any(axis=1))
+    came = pl.Series(bought.sum(axis=1) > 0)
     latest = pl.Series(DEPARTMENTS).gather((bought * random.random(bought.shape)).argmax(axis=1))
     days = pl.Series(random.integers(1, PERIOD_DAYS + 1, count))
     return customers.with_columns(

@@ -1,4 +1,4 @@
-"""The Open Inference Protocol's messages. Its clients add fields of their own, so unknown ones are ignored."""
+"""The Open Inference Protocol's messages. Clients add fields of their own, so unknown ones are ignored."""
 
 from typing import Any, Literal, TypeAlias
 

@@ -173,7 +173,8 @@ class _Planner:
         if percent and before.scale == "share":
             line = self._table.line_of(plan.position, percent)
             raise InvalidInputError(
-                f"{quoted(percent)} in column {quoted(plan.name)} on {self._table.unit} {line} {NOT_A_SHARE}.",
+                f"{quoted(percent)} in column {quoted(plan.name)} on {self._table.unit} {line} "
+                f"{NOT_A_SHARE}.",
                 line=line,
                 column=plan.name,
             )
@@ -237,5 +238,5 @@ class _Planner:
         reasons = [survey[kind].first for kind in (Kind.WORD, Kind.DATE, Kind.CODE) if survey[kind].count]
         if reasons and plan.fixed_type is None and 2 * survey[Kind.NUMBER].count > survey[Kind.VALUE].count:
             plan.notes.append(
-                f"kept as text because of values such as {quoted(reasons[0])}; set type to change that"
+                f"kept as labels because of values such as {quoted(reasons[0])}; set type to change that"
             )

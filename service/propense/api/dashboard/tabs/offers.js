@@ -43,7 +43,7 @@ export async function offersTab(model) {
     );
   return [
     card("Make a list", form([rows, kind, scoring, campaign], "Start", start)),
-    h("div.pair", earlier("Earlier scorings", "score"), earlier("Earlier campaigns", "campaign")),
+    earlier("Earlier scorings", "score"), earlier("Earlier campaigns", "campaign"),
   ];
 }
 

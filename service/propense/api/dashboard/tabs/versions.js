@@ -34,7 +34,7 @@ export function versionsTab(model, summary) {
       ],
     ],
     ["Made", (each) => moment(each.created_at)],
-    ["Loss", (each) => number(each.headline?.loss), "number"],
+    ["Loss on its own test rows", (each) => number(each.headline?.loss), "number"],
     ["Against the average", (each) => describeHeadline(each.headline)],
     selects(model) && ["Policy", (each) => describePolicy(each.policy, model), "wraps"],
     [
