@@ -35,8 +35,8 @@ TUNING = {
     "california": PublicSet("california_housing.csv", "median_house_value"),
     "concrete": PublicSet("Concrete_Data.xls", None),
     "wholesale": PublicSet("wholesale_customers.csv", "(?!Channel|Region).*"),
-    "adult": PublicSet("adult.data", None, reading={"header": "none"}),
-    "german": PublicSet("german.csv", None, reading={"header": "none"}),
+    "adult": PublicSet("adult.data", None),
+    "german": PublicSet("german.csv", None),
     "letter": PublicSet("letter.csv", "letter"),
 }
 HELD_OUT = {
@@ -44,7 +44,7 @@ HELD_OUT = {
     "bike": PublicSet("bike_hour.csv", "cnt", "casual|registered"),
     "energy": PublicSet("ENB2012_data.xlsx", "Y[12]"),
     "air quality": PublicSet("AirQualityUCI.csv", r"CO\(GT\)", r".*\(GT\)", reading={"missing": ["-200"]}),
-    "credit default": PublicSet("default_of_credit_card_clients.xlsx", None, reading={"header": "2"}),
+    "credit default": PublicSet("default_of_credit_card_clients.xlsx", None),
     "telco": PublicSet("Telco-Customer-Churn.csv", "Churn"),
     "penguins": PublicSet("penguins.csv", "species"),
 }
@@ -66,7 +66,7 @@ def load_splits(data: Path, source: PublicSet, count: int) -> list[Split]:
         path = Path(folder) / "table.parquet"
         summary = ingest(data / source.file, path, ReadOptions(**source.reading), ReadLimits())
         table = StoredTable(path, summary.columns)
-        request = _request(source, [column.name for column in summary.columns])
+        request = training_request(source, [column.name for column in summary.columns])
         plan = plan_columns(table, request)
         outputs = describe_outputs(table.read(request.targets), plan.targets, None, None)
         examples = find_examples(table, outputs)
@@ -79,7 +79,7 @@ def load_splits(data: Path, source: PublicSet, count: int) -> list[Split]:
         return splits
 
 
-def _request(source: PublicSet, names: list[str]) -> TrainRequest:
+def training_request(source: PublicSet, names: list[str]) -> TrainRequest:
     def matching(pattern: str | None) -> list[str]:
         return [name for name in names if pattern and re.fullmatch(pattern, name)]
 

@@ -1,7 +1,7 @@
 """From rows, targets and a recipe to a model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Final, TypeAlias
 
@@ -14,9 +14,10 @@ from propense.learning.engine.training import Trained
 from propense.learning.finishing import calibrated, with_trends, without_outliers
 from propense.learning.folds import Fold, member_folds
 from propense.learning.model import Model
+from propense.learning.noise import measure_noise
 from propense.learning.parallel import run_all
 from propense.learning.predictor import Predictor
-from propense.learning.presets import Size, drops_outliers, resolve
+from propense.learning.presets import Size, adapts_to_noise, drops_outliers, resolve
 from propense.learning.search import Findings, search
 from propense.schemas.arrays import Keys, Rows, Scores, Sides, Targets
 from propense.schemas.model import ModelSpec, OutputSpec
@@ -61,6 +62,8 @@ def fit(
     # Sums round differently when BLAS splits them between threads, and these products are too small to gain.
     with _blas().limit(limits=1):
         table, notes = _cleaned(table, drops_outliers(recipe))
+        if adapts_to_noise(recipe):
+            size = replace(size, noise=measure_noise(table, size))
         findings, searched = Findings(recipe), 0.0
         if recipe.search:
             searched = _SEARCH_SHARE

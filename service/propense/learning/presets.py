@@ -1,5 +1,6 @@
 """What each preset means for a table of a given size, and how a request's own settings override it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Final
@@ -8,14 +9,32 @@ from propense.errors import InvalidInputError
 from propense.learning.encoders.planning import most_features
 from propense.learning.model import build_network, output_units
 from propense.schemas.encoding import InputSettings
-from propense.schemas.engine import NetworkSettings, TrainingSettings, resolve_settings
+from propense.schemas.engine import NetworkSettings, Optimizer, TrainingSettings, resolve_settings
 from propense.schemas.model import NetworkShape
 from propense.schemas.recipe import Choices, Preset, Recipe, Resolved
 from propense.schemas.signature import Signature, Task
 
 Values = dict[str, Any]
 
-_TUNED_OPTIMIZERS: Final = ("adam", "muon")
+_CLEAN: Final = 0.55
+_NOISY: Final = 0.8
+_USUAL_ROWS: Final = 25_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Effort:
+    members: int
+    hidden: list[int]
+    epochs: int
+    """For a clean table of up to the usual number of rows."""
+    min_steps: int
+
+
+_EFFORTS: Final[dict[Preset, _Effort]] = {
+    "fast": _Effort(1, [64, 64], 7, 130),
+    "balanced": _Effort(4, [64, 64, 64], 20, 250),
+    "best": _Effort(12, [192, 128, 128], 40, 600),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +44,8 @@ class Size:
     levels: Sequence[int]
     units: int
     task: Task | None
+    noise: float = 0.0
+    """See `measure_noise`."""
 
     @classmethod
     def of(cls, signature: Signature, rows: int) -> "Size":
@@ -33,15 +54,40 @@ class Size:
         return cls(rows, len(signature.numeric), levels, output_units(outputs), outputs.task)
 
 
-def _tuned(preset: Preset, size: Size) -> tuple[Values, Values, Values]:
-    batch = min(256, max(32, size.rows // 32))
-    inputs = {"scaling": "robust", "bins": 16}
-    network = {"hidden": [128, 64], "activation": "silu", "dropout": 0.1, "members": 1}
-    training = {"optimizer": "adam", "learning_rate": 0.015, "beta2": 0.95, "weight_decay": 0.2}
-    training |= {"schedule": "cosine", "epochs": 10, "min_steps": 250, "batch_size": batch, "averaging": 0.1}
-    if preset != "fast":
-        network["members"] = 3 if preset == "balanced" else 8
+def _tuned(effort: _Effort, size: Size, optimizer: Optimizer) -> tuple[Values, Values, Values]:
+    noisy = min(1, max(0, (size.noise - _CLEAN) / (_NOISY - _CLEAN)))
+    # More rows need less decay and fewer passes, and can afford larger batches.
+    growth = math.sqrt(max(1, size.rows / _USUAL_ROWS))
+    inputs = {"scaling": "robust", "bins": 12}
+    hidden = effort.hidden[:1] if noisy > 0.75 else effort.hidden
+    network = {"hidden": hidden, "activation": "silu", "skip": True, "members": effort.members}
+    training: Values = {
+        "optimizer": optimizer,
+        "schedule": "cosine",
+        "epochs": math.ceil(max(effort.epochs / 4, effort.epochs / growth) / 2**noisy),
+        "min_steps": round(effort.min_steps / 2**noisy),
+        "batch_size": min(max(64, size.rows // 32), 256 * min(4, round(growth))),
+        "beta2": 0.95,
+        "averaging": 0.1,
+        "weight_decay": round(0.1 * 2**noisy / growth, 4),
+        "learning_rate": round(0.08 / math.sqrt(growth), 4) if optimizer == "muon" else 0.01,
+        "adam_learning_rate": round(0.02 / 3**noisy / growth, 5),
+    }
     return inputs, network, training
+
+
+def _optimizer(recipe: Recipe) -> Optimizer:
+    """A rate or a batch size that comes without an optimiser is meant for the familiar one."""
+    given = recipe.training.model_fields_set
+    return recipe.training.optimizer if given & {"optimizer", "learning_rate", "batch_size"} else "muon"
+
+
+def _is_tuned(recipe: Recipe) -> bool:
+    return not _is_textbook(recipe) and _optimizer(recipe) in ("adam", "muon")
+
+
+def adapts_to_noise(recipe: Recipe) -> bool:
+    return recipe.preset != "fast" and _is_tuned(recipe)
 
 
 def _is_textbook(recipe: Recipe) -> bool:
@@ -56,9 +102,9 @@ def drops_outliers(recipe: Recipe) -> bool:
 def _defaults(recipe: Recipe, size: Size) -> tuple[Values, Values, Values]:
     if _is_textbook(recipe):
         return {}, {}, {}
-    if recipe.training.optimizer not in _TUNED_OPTIMIZERS:
+    if not _is_tuned(recipe):
         return {"scaling": "robust"}, {}, {}
-    inputs, network, training = _tuned(recipe.preset, size)
+    inputs, network, training = _tuned(_EFFORTS[recipe.preset], size, _optimizer(recipe))
     if recipe.inputs.pca is not None:
         inputs["bins"] = 0
     return inputs, network, training

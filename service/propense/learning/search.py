@@ -29,10 +29,12 @@ def default_candidates(settings: Resolved) -> list[Choices]:
     changes: list[dict[str, Any]] = [
         {},
         {"training": {"weight_decay": min(decay * 4 or 0.01, 0.1 / rate)}},
-        {"training": {"learning_rate": rate / 3}},
+        {"training": {"optimizer": training.optimizer, "learning_rate": rate / 3}},
     ]
     if network.hidden and network.hidden != "eigen" and not network.initial_weights:
         changes.append({"network": {"hidden": [max(1, width // 2) for width in network.hidden]}})
+    if training.optimizer in ("adam", "muon") and network.hidden:
+        changes.append({"training": {"optimizer": "adam" if training.optimizer == "muon" else "muon"}})
     return [Choices(**change) for change in changes]
 
 
