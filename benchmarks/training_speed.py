@@ -1,19 +1,23 @@
 """Training speed on one thread, against scikit-learn (float32) and PyTorch (fused Adam).
 
-    python -m benchmarks.training_speed [--net 20-16-3] [--method 32] [--method lbfgs]
+    python -m benchmarks.training_speed [--net 20-16-3] [--method 32] [--method lbfgs] [--http]
 
 Every side trains the same network on the same synthetic rows with softmax cross-entropy, shuffling in
 each epoch, and is timed from its arrays to its finished weights. PyTorch is installed separately.
 """
 
 import argparse
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
@@ -23,6 +27,7 @@ from propense.learning.engine.losses import choose_loss
 from propense.learning.engine.network import Network
 from propense.learning.engine.training import train
 from propense.schemas.engine import NetworkSettings, TrainingSettings, resolve_settings
+from tests.server import Server
 
 LEARNING_RATE = 0.001
 ROWS_BY_METHOD = {"1": 512, "32": 8192, "256": 16_384, "lbfgs": 8192}
@@ -79,6 +84,16 @@ def train_propense(work: Work, epochs: int) -> None:
     assert trained.samples >= epochs * len(examples), "Propense reached a minimum early"
 
 
+def over_http(server: Server, work: Work) -> Side:
+    """A job, from its submission until its version serves."""
+    dataset = server.upload(pl.DataFrame(work.features).with_columns(label=work.labels))
+    fixed = {"task": "multiclass", "preset": "classic", "inputs": {"scaling": "none"}, "promote": "never"}
+    split = {"test": 0, "validation": 0}
+    return lambda work, epochs: server.train(
+        "speed", dataset, ["label"], split=split, **fixed, **work.request(epochs)
+    )
+
+
 def train_scikit_learn(work: Work, epochs: int) -> None:
     model = MLPClassifier(
         work.widths[1:-1],
@@ -128,11 +143,18 @@ def samples_per_second(sides: dict[str, Side], work: Work, seconds: float, round
     if work.batch:
         for name, side in sides.items():
             side(work, 1)
-            epochs[name] = max(2, round(seconds / seconds_for(side, work, 1)))
+            epochs[name] = epochs_that_fill(seconds, side, work)
     timings = [
         {name: seconds_for(side, work, epochs[name]) for name, side in sides.items()} for _ in range(rounds)
     ]
     return {name: epochs[name] * len(work.labels) / min(each[name] for each in timings) for name in sides}
+
+
+def epochs_that_fill(seconds: float, side: Side, work: Work) -> int:
+    fixed, epochs = seconds_for(side, work, 1), 4
+    while (taken := seconds_for(side, work, epochs) - fixed) < seconds / 20:
+        epochs *= 4
+    return max(2, round((epochs - 1) * seconds / taken))
 
 
 def share_of_sgemm(work: Work, rate: float) -> float:
@@ -143,8 +165,10 @@ def share_of_sgemm(work: Work, rate: float) -> float:
     return rate * (6 * sum(sizes) - 2 * sizes[0]) / (2 * 1024**3 / fastest)
 
 
-def table_row(net: str, method: str, ours: Side, options: argparse.Namespace) -> str:
+def table_row(net: str, method: str, server: Server | None, options: argparse.Namespace) -> str:
     work = synthetic_work(net, method, options.activation)
+    # scikit-learn's L-BFGS reaches a minimum long before ten seconds are up, so that line stays in process.
+    ours = over_http(server, work) if server and work.batch else train_propense
     peers = {"scikit-learn": train_scikit_learn} | ({"PyTorch": train_pytorch} if work.batch else {})
     rates = samples_per_second({"Propense": ours} | peers, work, options.seconds, options.rounds)
     result = f"{rates['Propense'] / max(rates[name] for name in peers):.1f}x"
@@ -163,21 +187,23 @@ def table_row(net: str, method: str, ours: Side, options: argparse.Namespace) ->
     )
 
 
-def main(ours: Side = train_propense) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--net", action="append", help="layer widths, such as 50-64-8; repeatable")
     parser.add_argument("--method", action="append", help="a batch size for Adam, or lbfgs; repeatable")
     parser.add_argument("--activation", default="relu", choices=["relu", "tanh", "logistic"])
     parser.add_argument("--seconds", type=float, default=1.0, help="length of one side's round")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--http", action="store_true", help="Propense trains as a job of a real server")
     parser.add_argument("--data", help="not needed: the rows are synthetic")
     options = parser.parse_args()
     print("| Net | Method | Propense, samples/s | scikit-learn | PyTorch | Over the better peer | Target |")
     print("|---|---|--:|--:|--:|--:|--:|")
-    with threadpool_limits(1):
+    with threadpool_limits(1), tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        server = stack.enter_context(Server(Path(folder) / "store")) if options.http else None
         for net in options.net or TARGETS:
             for method in options.method or TARGETS.get(net, ROWS_BY_METHOD):
-                print(table_row(net, method, ours, options), flush=True)
+                print(table_row(net, method, server, options), flush=True)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from propense.schemas.model import OutputSpec
 
 _STATISTIC_ROWS: Final = 5000
 _CALIBRATION_VALUES: Final = 50_000
+_OFF_THE_LINE: Final = 0.2
 _PLAIN_INPUTS: Final = InputSettings(scaling="robust", max_levels=32)
 
 
@@ -73,5 +74,9 @@ def with_trends(table: Table, encoder: EncoderSpec, output: OutputSpec) -> Outpu
     numbers = np.where(gaps, as_column(coding.fill for coding in codings), rows.numbers.T)
     levels = Encoder(EncoderSpec(scaling="none", numbers=[], categories=encoder.categories)).encode(rows)
     controls = np.vstack([gaps[gaps.any(axis=1)], levels[levels.mean(axis=1) > 0.01]])
-    trends = find_trends(numbers, controls, table.targets[sample])
-    return output.model_copy(update={"trends": trends.tolist() if trends.any() else []})
+    targets = table.targets[sample]
+    trends = find_trends(numbers, controls, targets)
+    # A price or a count stops at zero. A straight line that happened to stay above it in training does not.
+    non_negative &= (targets - (trends @ numbers).T).var(axis=0) > _OFF_THE_LINE * targets.var(axis=0)
+    update = {"trends": trends.tolist() if trends.any() else [], "non_negative": non_negative.tolist()}
+    return output.model_copy(update=update)

@@ -74,10 +74,10 @@ class Predictor:
             values = np.concatenate([_ONE - values, values])
         elif self._task == "regression":
             values = values * self._spread + self._center
-            if len(self._floor):
-                values = np.maximum(values, self._floor)
             if len(self._trends):
                 beyond = np.fmax(rows.numbers - self._high, 0) + np.fmin(rows.numbers - self._low, 0)
                 values += self._trends @ beyond.T
+            if len(self._floor):
+                values = np.maximum(values, self._floor)
             values = values.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
         return values
