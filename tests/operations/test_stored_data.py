@@ -9,6 +9,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from propense.features.keys import make_first_key
 from propense.settings import Settings
 from propense.storage.migrate import migrate
 from propense.storage.records import Record
@@ -109,3 +110,16 @@ def test_keys_by_command_reach_a_running_server_and_stay_out_of_its_log(tmp_path
     log = server.log.read_text()
     assert any(json.loads(line).get("request_id") == "trace-7" for line in log.splitlines())
     assert key not in log and "Okafor" not in log
+
+
+@pytest.mark.sqlite
+def test_a_service_for_the_network_makes_one_key_that_only_its_user_can_read(tmp_path):
+    with contextlib.closing(Store(Settings(host="0.0.0.0", store=tmp_path / "store"))) as store:
+        migrate(store)
+        path = make_first_key(store)
+        assert make_first_key(store) is None
+
+    with Server(tmp_path / "store", workers=0) as server:
+        refused(server.http.get("/v1/keys"), 401)
+        ok(server.http.get("/v1/keys", headers={"Authorization": f"Bearer {path.read_text().strip()}"}))
+    assert path.stat().st_mode & 0o777 == 0o600

@@ -31,7 +31,7 @@ class OutputSpec(Shape):
     spread: list[float] = []
     """Per numeric target, a score is center + spread * output."""
     non_negative: list[bool] = []
-    """Per numeric target, or empty: whether the network's answer is kept from falling below zero."""
+    """Per numeric target, or empty: whether the answer is kept from falling below zero."""
     trends: list[list[float]] = []
     """[targets, numeric inputs], or empty: the slope that is followed beyond an input's training range."""
 
