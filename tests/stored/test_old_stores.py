@@ -17,8 +17,10 @@ def assert_holds(reply, expected):
     elif isinstance(expected, list):
         for pair in zip(reply, expected, strict=True):
             assert_holds(*pair)
-    else:
+    elif isinstance(expected, float):
         assert reply == pytest.approx(expected, rel=1e-5, abs=1e-5)
+    else:
+        assert reply == expected
 
 
 @pytest.mark.parametrize("record", sorted(Path(__file__).parent.glob("*.json")), ids=lambda path: path.stem)
