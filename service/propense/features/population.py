@@ -24,6 +24,7 @@ from propense.schemas.wording import listed
 from propense.storage.store import Store
 from propense.tables.arrays import CellProblem, Cells, ids, to_rows
 from propense.tables.stored import ROW
+from propense.tables.writers import rows_per_piece
 
 CELLS_PER_BATCH = 2_000_000
 UNKNOWN_SHOWN = 5
@@ -127,4 +128,5 @@ def output_table(run: Run, part: OutputPart) -> Iterator[Write]:
                 frame.write_parquet(pieces[-1], compression="uncompressed", statistics=False)
 
         yield write
-        pl.scan_parquet(pieces, glob=False).sink_parquet(draft, compression="lz4", row_group_size=50_000)
+        whole = pl.scan_parquet(pieces, glob=False)
+        whole.sink_parquet(draft, compression="lz4", row_group_size=rows_per_piece(whole))

@@ -9,7 +9,7 @@ import polars as pl
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
-_ROWS_PER_READ = 50_000
+_CELLS_PER_READ = 400_000
 
 
 def write_csv(frame: pl.DataFrame, *, header: bool = True) -> bytes:
@@ -55,9 +55,15 @@ def write_jsonl(frame: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
+def rows_per_piece(table: pl.LazyFrame) -> int:
+    """A result is stored in row groups of this size, so that a download decodes each once."""
+    return max(100, _CELLS_PER_READ // len(table.collect_schema()))
+
+
 def stream_file(path: Path, format: Literal["csv", "jsonl"]) -> Iterator[bytes]:
     """A stored Parquet result in pieces, so that memory stays flat."""
     scan = pl.scan_parquet(path, glob=False)
-    for start in range(0, max(1, scan.select(pl.len()).collect().item()), _ROWS_PER_READ):
-        rows = scan.slice(start, _ROWS_PER_READ).collect()
+    step = rows_per_piece(scan)
+    for start in range(0, max(1, scan.select(pl.len()).collect().item()), step):
+        rows = scan.slice(start, step).collect()
         yield write_csv(rows, header=start == 0) if format == "csv" else write_jsonl(rows)

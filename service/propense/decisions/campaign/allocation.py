@@ -16,6 +16,8 @@ from propense.decisions.campaign.problem import Problem
 from propense.schemas.arrays import Floats, Indices, Mask
 
 LINEAR_CUSTOMERS = 3_000
+LINEAR_OFFERS = 150_000
+MIN_LINEAR_CUSTOMERS = 600
 INTEGER_CUSTOMERS = 100
 INTEGER_TOLERANCE = 2e-4
 """The share of the whole plan's gain that the integer programme may leave unproven."""
@@ -54,8 +56,9 @@ def _optimise(problem: Problem, on_step: Callable[[], None]) -> tuple[Mask, Floa
         return _solve_small(problem, 0)
     blend = find_prices(problem, on_step)
     plan, undecided = _draw(problem, blend)
+    affordable = min(LINEAR_CUSTOMERS, max(MIN_LINEAR_CUSTOMERS, LINEAR_OFFERS // problem.gains.shape[1]))
     # Drawing misses each limit by about the root of the number of customers, which the close ones make up.
-    count = max(LINEAR_CUSTOMERS, 4 * int(undecided.sum() ** 0.5))
+    count = max(affordable, 4 * int(undecided.sum() ** 0.5))
     close = _closest(problem, blend.best.prices, undecided, count)
     rest = _release(problem, plan, close)
     plan[close], prices = _solve_small(rest, problem.value(plan))
