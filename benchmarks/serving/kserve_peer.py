@@ -42,6 +42,7 @@ class Peer(kserve.Model):
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "ORJSONResponse")
     models = kserve.ModelRepository()
     models.update(Peer(pd.read_csv(sys.argv[1])))
     app = FastAPI()

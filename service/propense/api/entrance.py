@@ -8,9 +8,11 @@ import itertools
 import re
 import secrets
 import time
+from collections.abc import Awaitable
+from functools import lru_cache
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from propense.api import predictions
@@ -22,6 +24,8 @@ from propense.logs import log, log_fault
 
 _SOUND_REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _CLIENT_LEFT = 499
+_LONGEST_CACHED_PATH = 300
+_known_rule = lru_cache(maxsize=256)(rule_for)
 
 
 class _Exchange:
@@ -35,10 +39,6 @@ class _Exchange:
         self.request_id = request_id
         self.status = 0
 
-    def expect(self, content_length: bytes | None) -> None:
-        if content_length and int(content_length) > self._limit:
-            raise too_large(self._rule, self._limit)
-
     async def receive(self) -> Message:
         message = await self._receive()
         self._left -= len(message.get("body", b""))
@@ -46,11 +46,11 @@ class _Exchange:
             raise too_large(self._rule, self._limit)
         return message
 
-    async def send(self, message: Message) -> None:
+    def send(self, message: Message) -> Awaitable[None]:
         if not self.status:
             self.status = message["status"]
             message["headers"] = [*message["headers"], (b"x-request-id", self.request_id)]
-        await self._send(message)
+        return self._send(message)
 
 
 class Entrance:
@@ -65,14 +65,27 @@ class Entrance:
         if scope["type"] != "http":
             return await self._routes(scope, receive, send)
         started = time.perf_counter()
-        method, path, headers = scope["method"], scope["path"], dict(scope["headers"])
-        rule = rule_for(method, path)
-        limit = getattr(self._service.settings, rule.byte_limit)
+        service, method, path, headers = self._service, scope["method"], scope["path"], dict(scope["headers"])
+        rule = _known_rule(method, path) if len(path) < _LONGEST_CACHED_PATH else rule_for(method, path)
+        limit = getattr(service.settings, rule.byte_limit)
         exchange = _Exchange(receive, send, rule, limit, self._request_id(headers))
         try:
-            await self._admit(scope, headers, rule)
-            exchange.expect(headers.get(b"content-length"))
-            await self._dispatch(scope, exchange, rule)
+            self._browser_rules.check(method, path, headers)
+            scope["service"], scope["header_map"] = service, headers
+            if rule.scope:
+                snapshot = scope["snapshot"] = service.fresh_snapshot() or await service.await_snapshot()
+                scope["actor"] = identify(snapshot, headers.get(b"authorization"), rule.scope)
+            if int(headers.get(b"content-length", 0)) > limit:
+                raise too_large(rule, limit)
+            if rule is PREDICTION and method == "POST" and path.startswith("/v1/"):
+                scope["route"] = predictions.ROUTE
+                app: ASGIApp = await predictions.respond(path.split("/")[3], scope, exchange.receive)
+            else:
+                app = self._routes
+                if rule.takes_json:
+                    # `curl -d` calls every body a form.
+                    MutableHeaders(scope=scope)["content-type"] = "application/json"
+            await app(scope, exchange.receive, exchange.send)
         except ClientDisconnect:
             exchange.status = _CLIENT_LEFT
         except Exception as error:
@@ -93,30 +106,10 @@ class Entrance:
             given if given and _SOUND_REQUEST_ID.fullmatch(given) else self._id_format % next(self._requests)
         )
 
-    async def _admit(self, scope: Scope, headers: dict[bytes, bytes], rule: Rule) -> None:
-        self._browser_rules.check(scope["method"], scope["path"], headers)
-        scope["service"], scope["header_map"] = self._service, headers
-        if rule.scope:
-            snapshot = scope["snapshot"] = (
-                self._service.fresh_snapshot() or await self._service.await_snapshot()
-            )
-            scope["actor"] = identify(snapshot, headers.get(b"authorization"), rule.scope)
-        if rule.takes_json:
-            # `curl -d` calls every body a form.
-            MutableHeaders(scope=scope)["content-type"] = "application/json"
-
-    async def _dispatch(self, scope: Scope, exchange: _Exchange, rule: Rule) -> None:
-        if rule is PREDICTION and scope["method"] == "POST" and scope["path"].startswith("/v1/"):
-            scope["route"] = predictions.ROUTE
-            reply = await predictions.predict(scope["path"].split("/")[3], Request(scope, exchange.receive))
-            await reply(scope, exchange.receive, exchange.send)
-        else:
-            await self._routes(scope, exchange.receive, exchange.send)
-
     def _account(self, scope: Scope, exchange: _Exchange, rule: Rule, seconds: float) -> None:
         # A route's template, never the path, so that labels stay few and logs hold no caller's text.
         route = getattr(scope.get("route"), "path", "other")
-        self._service.meters.count_request(scope["method"], route, exchange.status, seconds)
+        self._service.meters.note_request(scope["method"], route, exchange.status, seconds)
         if exchange.status >= 400 or not rule.is_routine:
             log(
                 "request",

@@ -1,7 +1,5 @@
 """Media types."""
 
-from functools import lru_cache
-
 from propense.features.replies import ReplyFormat
 
 MEDIA_TYPES: dict[ReplyFormat, str] = {
@@ -20,7 +18,6 @@ _FORMATS: dict[str, ReplyFormat] = {
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
-@lru_cache(maxsize=64)
 def preferred_format(header: bytes) -> ReplyFormat | None:
     """The one of our formats that an Accept or Content-Type header gives the most weight, if any."""
     best, best_weight = None, 0.0

@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
+from propense.api.bodies import in_helper, parcel_response, receive_body
 from propense.api.dependencies import TheService
 from propense.api.formats import BINARY
 from propense.api.predictions import LOOP_MULTIPLICATIONS
+from propense.api.problems import NOT_HTTP
 from propense.api.service import Service
 from propense.errors import InvalidInputError
 from propense.features.catalog import Pointer
@@ -29,7 +31,10 @@ LOOP_BYTES = 256 * 1024
 """Tensors are denser than records, so fewer bytes fill the same few milliseconds."""
 
 _ERROR = {"type": "object", "required": ["error"], "properties": {"error": {"type": "string"}}}
-_REFUSAL: dict[str, Any] = {"description": "Refused.", "content": {"application/json": {"schema": _ERROR}}}
+_REFUSAL: dict[str, Any] = {
+    "description": "Refused.",
+    "content": {"application/json": {"schema": _ERROR}, **NOT_HTTP},
+}
 _BODY = {
     "required": True,
     "content": {
@@ -104,18 +109,23 @@ async def infer(request: Request) -> Response:
     """One input tensor per column. The outputs are `scores`, `selected` and `labels`."""
     service: Service = request.scope["service"]
     version, pointer = await _resolve(request)
-    sent = Message(await request.body(), _json_length(request))
-    reply = None
-    if len(sent.body) <= LOOP_BYTES:
+    json_length, body = _json_length(request), await receive_body(request.receive, LOOP_BYTES)
+    if isinstance(body, bytes):
+        sent = Message(body, json_length)
         asked, question = read_inference(version, pointer.policy, sent, service.settings.max_predict_rows)
         if len(question.rows) * version.parameters <= LOOP_MULTIPLICATIONS:
             reply = write_inference(version, asked, question, await service.batcher.answer(version, question))
-    if reply is None:
-        reply, usage = await service.helpers.resident(infer_in_helper, pointer, sent)
-        service.traffic.add(usage)
-    if reply.json_length is None:
-        return Response(reply.body, media_type="application/json")
-    return Response(reply.body, 200, {JSON_LENGTH: str(reply.json_length)}, "application/octet-stream")
+            media_type, headers = _framing(reply.json_length)
+            return Response(reply.body, 200, headers, media_type)
+    parcel, (json_length, usage) = await in_helper(service, infer_in_helper, body, pointer, json_length)
+    service.traffic.add(usage)
+    return parcel_response(parcel, *_framing(json_length))
+
+
+def _framing(json_length: int | None) -> tuple[str, dict[str, str]]:
+    if json_length is None:
+        return "application/json", {}
+    return "application/octet-stream", {JSON_LENGTH: str(json_length)}
 
 
 def _json_length(request: Request) -> int | None:

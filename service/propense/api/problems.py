@@ -25,6 +25,7 @@ STATUSES: dict[type[errors.PropenseError], int] = {
     errors.BusyError: 429,
     errors.UnavailableError: 503,
 }
+NOT_HTTP = {"text/plain": {"schema": {"description": "A 400 for broken HTTP, or for a URL of over 64 kB."}}}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "2"}}
 
 
@@ -64,7 +65,7 @@ def explain_error(path: str, error: errors.PropenseError) -> Response:
 def documented_problems() -> dict[int | str, dict[str, Any]]:
     content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
     return {
-        "4XX": {"description": "The request is refused; `detail` says why.", "content": content},
+        "4XX": {"description": "The request is refused; `detail` says why.", "content": content | NOT_HTTP},
         503: {"description": "The database, the disk or a stored model cannot be used.", "content": content},
     }
 

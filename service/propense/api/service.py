@@ -86,6 +86,7 @@ class Service:
         return version, pointer
 
     def count_traffic(self) -> None:
+        self.meters.count_requests()
         for usage in self.traffic.take():
             self.meters.count_usage(usage)
             self._unsaved.add(usage)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from propense.errors import InvalidInputError
 from propense.features.catalog import Pointer
+from propense.features.parcels import Parcel
 from propense.features.prediction import cached_versions
 from propense.features.questions import Question, check_row_count, question_from_columns
 from propense.features.serving import Answer, LoadedVersion
@@ -77,11 +78,16 @@ def write_inference(
     return Message(b"".join([head, *tail]), len(head) if tail else None)
 
 
-def infer_in_helper(store: Store, pointer: Pointer, sent: Message) -> tuple[Message, Usage]:
-    version = cached_versions(store).get(pointer.version_id)
+def infer_in_helper(
+    store: Store, parcel: Parcel, pointer: Pointer, json_length: int | None
+) -> tuple[int | None, Usage]:
+    """The reply takes the request's place in the parcel. Returns the length of its JSON."""
+    version, sent = cached_versions(store).get(pointer.version_id), Message(parcel.read(), json_length)
     request, question = read_inference(version, pointer.policy, sent, store.settings.max_predict_rows)
     answer = version.answer(question.rows, question.selector)
-    return write_inference(version, request, question, answer), count_usage(version, question.rows, answer)
+    reply = write_inference(version, request, question, answer)
+    parcel.replace(reply.body)
+    return reply.json_length, count_usage(version, question.rows, answer)
 
 
 def _policy(parameters: dict[str, Any]) -> bytes | None:

@@ -1,9 +1,10 @@
 """A whole prediction in one call, for the threads and helper processes that take the larger requests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from propense.features.catalog import Pointer
+from propense.features.parcels import Parcel
 from propense.features.questions import read_question
 from propense.features.replies import ReplyFormat, write_reply
 from propense.features.serving import LoadedVersion, VersionCache
@@ -17,7 +18,7 @@ from propense.storage.store import Store
 class Wish:
     """All of a request but its body."""
 
-    is_json: bool
+    sent_as: ReplyFormat | None
     options: PredictOptions
     reply_format: ReplyFormat
 
@@ -32,14 +33,24 @@ class Reply:
 def predict(
     version: LoadedVersion, stored_policy: bytes, body: bytes, wish: Wish, settings: Settings
 ) -> Reply:
-    question = read_question(version, stored_policy, body, wish.is_json, wish.options, settings)
+    question = read_question(
+        version, stored_policy, body, is_json(wish.sent_as, body), wish.options, settings
+    )
     answer = version.answer(question.rows, question.selector, question.excluded)
     reply = write_reply(version, question, answer, wish.reply_format)
     return Reply(reply, question.warnings, count_usage(version, question.rows, answer))
 
 
-def predict_in_helper(store: Store, pointer: Pointer, body: bytes, wish: Wish) -> Reply:
-    return predict(cached_versions(store).get(pointer.version_id), pointer.policy, body, wish, store.settings)
+def predict_in_helper(store: Store, parcel: Parcel, pointer: Pointer, wish: Wish) -> Reply:
+    """The reply's body takes the request's place in the parcel."""
+    version = cached_versions(store).get(pointer.version_id)
+    reply = predict(version, pointer.policy, parcel.read(), wish, store.settings)
+    parcel.replace(reply.body)
+    return replace(reply, body=b"")
+
+
+def is_json(sent_as: ReplyFormat | None, body: bytes) -> bool:
+    return sent_as == "json" or (sent_as is None and body[:64].lstrip().startswith(b"{"))
 
 
 @cache

@@ -1,7 +1,9 @@
 """A prediction's body, in any format, as arrays that are ready to score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import polars as pl
@@ -21,14 +23,22 @@ BATCH_ADVICE = "Upload the rows as a dataset and use batch scoring: POST /v1/mod
 _ABSENT = msgspec.Raw(b"null")
 
 
-class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
-    rows: list[dict[str, Any]]
+_Row = TypeVar("_Row")
+
+
+class _JsonBody(msgspec.Struct, Generic[_Row], forbid_unknown_fields=True, gc=False):
+    rows: list[_Row]
     policy: msgspec.Raw = _ABSENT
     exclude: list[list[str]] | None = None
     explain: bool = False
 
 
-_decode = msgspec.json.Decoder(_JsonBody).decode
+_decode = msgspec.json.Decoder(_JsonBody[dict[str, Any]]).decode
+
+
+@lru_cache(maxsize=64)
+def _quick_decoder(row: Any) -> Callable[[bytes], _JsonBody[Any]]:
+    return msgspec.json.Decoder(_JsonBody[row]).decode
 
 
 @dataclass(slots=True)
@@ -67,14 +77,25 @@ def check_row_count(count: int, most: int) -> None:
         raise TooLargeError(f"The request has {count} rows, and the limit is {most}. {BATCH_ADVICE}")
 
 
-def _from_json(version: LoadedVersion, policy: bytes, body: bytes, explain: bool, max_rows: int) -> Question:
+def _decoded(body: bytes, struct: type[msgspec.Struct] | None) -> tuple[_JsonBody[Any], bool]:
+    """Rows as structs where they are as the model expects them; else as dicts, which can be anything."""
     try:
-        sent = _decode(body)
+        if struct is not None:
+            try:
+                return _quick_decoder(struct)(body), True
+            except msgspec.ValidationError:
+                pass
+        return _decode(body), False
     except msgspec.ValidationError as error:
         raise InvalidInputError(f'{error}. The body must be {{"rows": [{{"column": value}}]}}.') from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         hint = " JSON has no NaN or Infinity: send a gap as null." if b"NaN" in body or b"Inf" in body else ""
         raise InvalidInputError(f"The body cannot be read: {error}.{hint}") from None
+
+
+def _from_json(version: LoadedVersion, policy: bytes, body: bytes, explain: bool, max_rows: int) -> Question:
+    reader, id_column = version.record_reader, version.signature.id_column
+    sent, are_structs = _decoded(body, reader.struct)
     check_row_count(len(sent.rows), max_rows)
     if sent.policy != _ABSENT:
         policy = bytes(sent.policy)
@@ -85,11 +106,11 @@ def _from_json(version: LoadedVersion, policy: bytes, body: bytes, explain: bool
                 f"`exclude` has {len(sent.exclude)} lists for {len(sent.rows)} rows. Give one list per row."
             )
         excluded = exclusion_mask(sent.exclude, version.outputs)
-    id_column = version.signature.id_column
-    row_ids = [row.get(id_column) for row in sent.rows] if id_column else None
-    return _ask(
-        version, version.record_reader.read(sent.rows), row_ids, policy, excluded, explain or sent.explain
-    )
+    if are_structs:
+        converted, row_ids = reader.read_structs(sent.rows)
+    else:
+        converted, row_ids = reader.read(sent.rows), [row.get(id_column) for row in sent.rows]
+    return _ask(version, converted, row_ids if id_column else None, policy, excluded, explain or sent.explain)
 
 
 def _ask(

@@ -1,7 +1,7 @@
 """An answer as bytes: JSON, or a table with the columns that batch scoring writes too."""
 
 from collections.abc import Callable
-from itertools import repeat
+from itertools import repeat, starmap
 from typing import Any, Literal, TypeAlias
 
 import msgspec
@@ -41,9 +41,9 @@ def answer_frame(
 ) -> pl.DataFrame:
     """`row`, the id column, `score:<output>` for each output, and `selected` as a list."""
     names = signature.outputs.names
-    columns = {
-        f"score:{name}": pl.Series(scores) for name, scores in zip(names, answer.scores.T, strict=True)
-    }
+    # The network computes in float32, so a probability has no more digits than that.
+    scores = answer.scores if signature.outputs.task == "regression" else answer.scores.astype(np.float32)
+    columns = {f"score:{name}": pl.Series(own) for name, own in zip(names, scores.T, strict=True)}
     if answer.selection:
         columns["selected"] = _selected_series(answer.selection, names)
     id_columns = {} if ids is None else {id_heading(signature, ("row", *columns)): ids}
@@ -74,24 +74,24 @@ def _selected_series(selection: Selection, names: list[str]) -> pl.Series:
 
 
 def _json_reply(version: LoadedVersion, question: Question, answer: Answer) -> bytes:
-    names = version.outputs.names
-    scores = map(dict, map(zip, repeat(names), answer.scores.tolist()))
+    scores = starmap(version.named_scores, answer.scores.tolist())
     ids = question.ids.to_list() if isinstance(question.ids, pl.Series) else question.ids
     absent = repeat(msgspec.UNSET)
     selected = None
     if selection := answer.selection:
-        ranked = version.output_names.take(selection.order).tolist()
-        selected = [row[:count] for row, count in zip(ranked, selection.counts.tolist(), strict=True)]
+        selected, counts = version.output_names.take(selection.order).tolist(), selection.counts.tolist()
+        if min(counts) < len(selected[0]):
+            selected = [row[:count] for row, count in zip(selected, counts, strict=True)]
     explanations = _explain(version, question, selected) if question.explain else None
     predictions = list(map(_Prediction, ids or absent, scores, selected or absent, explanations or absent))
-    return _encode(
-        {
-            "model": version.name,
-            "version": version.number,
-            "warnings": question.warnings,
-            "predictions": predictions,
-        }
-    )
+    return _encode(_Reply(version.name, version.number, question.warnings, predictions))
+
+
+class _Reply(msgspec.Struct, gc=False):
+    model: str
+    version: int
+    warnings: list[str]
+    predictions: list[Any]
 
 
 class _Prediction(msgspec.Struct, gc=False):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +24,7 @@ from propense.schemas.versions import Reference
 from propense.storage.parts import read_array, read_document
 from propense.storage.records import VersionRecord
 from propense.storage.store import Store
-from propense.tables.records import RecordReader
+from propense.tables.records import RecordReader, keyed_struct
 
 MAX_SELECTORS = 64
 MAX_CACHED_POLICY_BYTES = 4096
@@ -39,9 +39,8 @@ class Answer:
 
     def take(self, rows: slice) -> "Answer":
         whole = self.selection
-        return Answer(
-            self.scores[rows], whole and Selection(whole.order[rows], whole.counts[rows], whole.width)
-        )
+        part = None if whole is None else Selection(whole.order[rows], whole.counts[rows], whole.width)
+        return Answer(self.scores[rows], part)
 
     @staticmethod
     def join(parts: Sequence["Answer"]) -> "Answer":
@@ -72,6 +71,13 @@ class LoadedVersion:
     @cached_property
     def record_reader(self) -> RecordReader:
         return RecordReader(self.signature)
+
+    @cached_property
+    def named_scores(self) -> Callable[..., object]:
+        """Makes a JSON object of one row's scores."""
+        names = self.outputs.names
+        struct = keyed_struct([(f"score{place}", float) for place in range(len(names))], names)
+        return struct or (lambda *scores: dict(zip(names, scores, strict=True)))
 
     @cached_property
     def tally(self) -> Tally:

@@ -9,10 +9,12 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import chain, cycle
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 import polars as pl
+from msgspec import Meta, Struct, defstruct
+from msgspec.structs import astuple
 
 from propense.errors import InvalidInputError
 from propense.schemas.arrays import FIRST_LEVEL_CODE, MISSING_CODE, UNKNOWN_CODE, Floats, Rows
@@ -26,6 +28,7 @@ Record: TypeAlias = dict[str, Any]
 
 _NUMBER_TYPES = frozenset({float, int, type(None)})
 _SHOWN_UNKNOWN = 5
+_MAX_STRUCT_FIELDS = 200
 _MAX_REMEMBERED = 1000
 _MAX_REMEMBERED_LENGTH = 64
 
@@ -41,6 +44,25 @@ class RecordReader:
         self._levels_of = _getter(signature.categorical)
         self._exact_codes = [reader.exact for reader in self._categorical]
         self._special = [place for place, reader in enumerate(self._numeric) if not reader.is_plain]
+        self.struct = _record_struct(signature, {r.column.name for r in self._numeric if r.is_plain})
+        """A type for msgspec that checks the plain numbers as it decodes, or None."""
+
+    def read_structs(self, records: list[Any]) -> tuple[Converted, list[Any]]:
+        """The same as `read`, for records of the type `struct`, and their ids."""
+        count, numeric = len(records), len(self._numeric)
+        numbers: list[Any] = []
+        levels: list[Any] = []
+        for cells in map(astuple, records):
+            numbers += cells[:numeric]
+            levels += cells[numeric:-1]
+        if self._special:
+            return self._converted(numbers, levels, count), [record.id for record in records]
+        unknown: dict[str, list[str]] = {}
+        rows = Rows(
+            np.fromiter(numbers, np.float64, count * numeric).reshape(count, numeric),
+            np.array(self._codes(levels, unknown), np.int32).reshape(count, len(self._categorical)),
+        )
+        return Converted(rows, [], unknown), [record.id for record in records]
 
     def read(self, records: Sequence[Record]) -> Converted:
         """Raises for the first cell that cannot be used."""
@@ -159,6 +181,26 @@ def refuse_cell(problem: CellProblem) -> InvalidInputError:
     """Rows count from 0, like the reply's."""
     message = f"Row {problem.row}, column {quoted(problem.column)}: {problem.reason}."
     return InvalidInputError(message, row=problem.row, column=problem.column)
+
+
+def _record_struct(signature: Signature, plain: set[str]) -> type[Struct] | None:
+    """The numbers, the categories and then the id. msgspec finds a key by going through the fields."""
+    names = [column.name for column in (*signature.numeric, *signature.categorical)]
+    if len(names) > _MAX_STRUCT_FIELDS:
+        return None
+    number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)] | None
+    fields = [(f"input{place}", number if name in plain else Any) for place, name in enumerate(names)]
+    return keyed_struct([*fields, ("id", Any, None)], [*names, signature.id_column or ""])
+
+
+def keyed_struct(fields: list[Any], keys: list[str]) -> type[Struct] | None:
+    """A struct whose fields have these keys in JSON. None if msgspec cannot take one, such as `12" pan`."""
+    try:
+        return defstruct(
+            "Record", fields, rename=dict(zip((each[0] for each in fields), keys, strict=True)), gc=False
+        )
+    except ValueError:
+        return None
 
 
 def _getter(columns: Sequence[InputColumn]) -> Callable[[Record], Sequence[Any]]:

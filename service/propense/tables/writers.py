@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -16,24 +17,30 @@ def write_csv(frame: pl.DataFrame, *, header: bool = True) -> bytes:
     """Lists are joined by `|`. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     buffer = io.BytesIO()
     if header:
-        names = pl.DataFrame({str(position): [name] for position, name in enumerate(frame.columns)})
-        buffer.write(write_csv(names, header=False))
-    cells = [
-        _csv_cells(pl.nth(position), dtype).alias(str(position))
-        for position, dtype in enumerate(frame.dtypes)
-    ]
-    frame.select(cells).write_csv(buffer, include_header=False)
+        buffer.write(_csv_header(tuple(frame.columns)))
+    pl.DataFrame([_csv_cells(cells) for cells in frame]).write_csv(buffer, include_header=False)
     return buffer.getvalue()
 
 
-def _csv_cells(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    if dtype == pl.List:
+@lru_cache(maxsize=32)
+def _csv_header(names: tuple[str, ...]) -> bytes:
+    return write_csv(
+        pl.DataFrame({str(position): [name] for position, name in enumerate(names)}), header=False
+    )
+
+
+def _csv_cells(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.List:
         cells = cells.cast(pl.List(pl.String)).list.join("|")
-    elif dtype not in (pl.String, pl.Categorical, pl.Enum):
+    elif cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return cells
-    text = cells.cast(pl.String)
+    texts = cells.cast(pl.String)
+    if not texts.str.contains(f"{_FORMULA}|^$").any():
+        return texts
+    text = pl.first()
     is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return pl.when(is_formula).then("'" + text).when(text != "").then(text)
+    guarded = pl.when(is_formula).then("'" + text).when(text != "").then(text)
+    return texts.to_frame().select(guarded.alias(texts.name)).to_series()
 
 
 def write_parquet(frame: pl.DataFrame) -> bytes:
