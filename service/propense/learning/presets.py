@@ -19,6 +19,7 @@ Values = dict[str, Any]
 _CLEAN: Final = 0.55
 _NOISY: Final = 0.8
 _USUAL_ROWS: Final = 25_000
+_MANY_CLASS_EPOCHS: Final = 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +59,17 @@ def _tuned(effort: _Effort, size: Size, optimizer: Optimizer) -> tuple[Values, V
     noisy = min(1, max(0, (size.noise - _CLEAN) / (_NOISY - _CLEAN)))
     # More rows need less decay and fewer passes, and can afford larger batches.
     growth = math.sqrt(max(1, size.rows / _USUAL_ROWS))
+    epochs = max(effort.epochs / 4, effort.epochs / growth) / 2**noisy
+    if size.task == "multiclass":
+        # Many classes take longer to tell apart than the shortest runs last.
+        epochs = max(epochs, min(size.units / 2, _MANY_CLASS_EPOCHS) / growth / 2**noisy)
     inputs = {"scaling": "robust", "bins": 12}
     hidden = effort.hidden[:1] if noisy > 0.75 else effort.hidden
     network = {"hidden": hidden, "activation": "silu", "skip": True, "members": effort.members}
     training: Values = {
         "optimizer": optimizer,
         "schedule": "cosine",
-        "epochs": math.ceil(max(effort.epochs / 4, effort.epochs / growth) / 2**noisy),
+        "epochs": math.ceil(epochs),
         "min_steps": round(effort.min_steps / 2**noisy),
         "batch_size": min(max(64, size.rows // 32), 256 * min(4, round(growth))),
         "beta2": 0.95,
