@@ -78,14 +78,14 @@ def pandas_seconds(shape: str, path: Path) -> float:
 
 
 def watch(server: Server, done: threading.Event, waits: list[float], sizes: list[int]) -> None:
-    """Predicts 20 times a second, and adds up the memory of all the service's processes."""
+    """Predicts 20 times a second, and adds up the memory of all the service's processes, shared pages once."""
     while not done.wait(0.05):
         start = time.perf_counter()
         server.predict("probe", [{"x": 1}])
         waits.append(time.perf_counter() - start)
         if len(waits) % 4 == 1:
             with suppress(psutil.NoSuchProcess):
-                sizes.append(sum(process.memory_info().rss for process in server.family()))
+                sizes.append(sum(process.memory_full_info().pss for process in server.family()))
 
 
 def measure(server: Server, shape: str, path: Path) -> str:

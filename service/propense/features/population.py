@@ -23,6 +23,7 @@ from propense.schemas.scoring import PopulationRequest, PopulationResult
 from propense.schemas.wording import listed
 from propense.storage.store import Store
 from propense.tables.arrays import CellProblem, Cells, ids, to_rows
+from propense.tables.raw import read_ahead
 from propense.tables.stored import ROW
 from propense.tables.writers import rows_per_piece
 
@@ -60,6 +61,9 @@ class Population:
         self._histograms = np.zeros(version.tally.size, np.int64)
 
     def batches(self, more_columns: Sequence[str] = ()) -> Iterator[Batch]:
+        return read_ahead(self._read(more_columns))
+
+    def _read(self, more_columns: Sequence[str]) -> Iterator[Batch]:
         names = [*self._inputs, *more_columns, *([self.id_column] if self.id_column else [])]
         start = 0
         for frame in self.table.batches(names, self.batch_rows):

@@ -10,6 +10,7 @@ from propense.features.serving import load_by_id, load_by_ref
 from propense.schemas.jobs import Job
 from propense.schemas.scoring import ScoreRequest, ScoreResult
 from propense.storage.store import Store
+from propense.tables.raw import read_ahead
 from propense.tables.stored import ROW
 
 
@@ -32,16 +33,16 @@ def run_scoring(run: Run) -> None:
     selector = version.selector(request.policy) if request.policy else None
     population = Population(run.store, version, request)
     counts = np.zeros(len(version.outputs.names), np.int64)
+    answered = ((batch, version.answer(batch.rows, selector)) for batch in population.batches())
     with output_table(run, "main") as write, output_table(run, "rejects") as write_rejects:
-        for batch in population.batches():
-            kept = population.reject(batch.frame, batch.problems, write_rejects)
-            frame, rows = (
-                (batch.frame[kept], batch.rows.take(kept)) if batch.problems else (batch.frame, batch.rows)
-            )
-            answer = version.answer(rows, selector)
+        for batch, answer in read_ahead(answered):
+            frame, rows = batch.frame, batch.rows
+            if batch.problems or not batch.start:
+                kept = population.reject(frame, batch.problems, write_rejects)
+                frame, rows, answer = frame[kept], rows.take(kept), answer.take(kept)
             population.watch_drift(rows, answer.scores)
             if answer.selection:
-                counts += np.bincount(answer.selection.pairs()[1], minlength=len(counts))
+                counts += answer.selection.totals()
             write(answer_frame(population.signature, answer, frame[ROW], population.ids(frame)))
             run.report(0.95 * (batch.start + len(batch.frame)) / population.size)
     result = ScoreResult(

@@ -16,7 +16,7 @@ from propense.features.refs import find_version, version_by_id
 from propense.learning.drift import Tally
 from propense.learning.model import Model
 from propense.learning.predictor import Predictor
-from propense.schemas.arrays import Mask, Rows, Scores
+from propense.schemas.arrays import Indices, Mask, Rows, Scores
 from propense.schemas.base import refusal
 from propense.schemas.model import ModelSpec
 from propense.schemas.policies import POLICY, Policy
@@ -37,7 +37,7 @@ class Answer:
     selection: Selection | None
     """None for a single numeric target."""
 
-    def take(self, rows: slice) -> "Answer":
+    def take(self, rows: slice | Indices) -> "Answer":
         whole = self.selection
         part = None if whole is None else Selection(whole.order[rows], whole.counts[rows], whole.width)
         return Answer(self.scores[rows], part)

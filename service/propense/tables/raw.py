@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, TypeVar
 
 import polars as pl
 
@@ -14,6 +14,8 @@ from propense.schemas.wording import quoted
 from propense.tables.cells import PADDING
 
 # Users' names are trimmed, so a name that starts with a space is never theirs.
+Batch = TypeVar("Batch")
+
 LINE: Final = " line"
 ROW: Final = " row"
 
@@ -65,7 +67,7 @@ class RawTable:
         return None
 
 
-def read_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
     """Reads the next batch on another thread while the caller works on this one."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, batches, None)

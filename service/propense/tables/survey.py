@@ -13,6 +13,7 @@ from propense.tables.cells import EXACT_WHOLE, GAPS, PADDING, TRUTHS, as_text, i
 from propense.tables.raw import RawTable, read_ahead
 
 EXAMPLES: Final = 32
+_JUDGED_AT_ONCE: Final = 300_000
 _CODE = r"^(?:0[0-9]+|\+[0-9]{8,}|-?[0-9]{19,})$"
 _ROUNDED = r"^[1-9](?:[.,][0-9]+)?E\+(?:1[1-9]|[2-9][0-9])$"
 
@@ -87,18 +88,22 @@ def survey_table(table: RawTable, markers: Sequence[str], year_first: list[int])
     """The number of rows, and a survey of each column. `year_first` lists those with dates in that order."""
     surveys = [Survey(Tally) for _ in table.names]
     rows = 0
+    waiting: list[pl.DataFrame] = []
     for batch in read_ahead(table.batches()):
         # A short first look lets most columns of measurements take the quick way from then on.
         for part in (batch,) if rows else (batch.head(500), batch.slice(500)):
-            if part.height:
-                _add_batch(part, surveys, markers, year_first)
+            waiting += _distinct_values(part, surveys)
+            # Judging has a fixed cost, and most batches repeat the values of those before.
+            if not rows or sum(map(len, waiting)) >= _JUDGED_AT_ONCE:
+                _judge(waiting, surveys, markers, year_first)
+                waiting = []
         rows += batch.height
+    _judge(waiting, surveys, markers, year_first)
     return rows, surveys
 
 
-def _add_batch(
-    batch: pl.DataFrame, surveys: list[Survey], markers: Sequence[str], year_first: list[int]
-) -> None:
+def _distinct_values(batch: pl.DataFrame, surveys: list[Survey]) -> list[pl.DataFrame]:
+    """Of all columns in one frame, so that judging a wide table costs no more than a long one."""
     columns = [
         _without_measurements(as_text(cells), survey) for cells, survey in zip(batch, surveys, strict=False)
     ]
@@ -106,11 +111,22 @@ def _add_batch(
         (position, cells.alias("raw").value_counts()) for position, cells in enumerate(columns) if cells.len()
     ]
     if not counts:
-        return
-    # All columns' distinct values are judged together, so that a wide table costs no more than a long one.
+        return []
     positions = pl.Series("column", [position for position, _ in counts])
     sizes = pl.Series([frame.height for _, frame in counts])
     distinct = pl.concat([frame for _, frame in counts]).hstack([positions.repeat_by(sizes).explode()])
+    # A copy, since polars' texts are views that would keep the whole batch in memory.
+    return [distinct.with_columns(pl.col("raw") + "")]
+
+
+def _judge(
+    counted: list[pl.DataFrame], surveys: list[Survey], markers: Sequence[str], year_first: list[int]
+) -> None:
+    if not counted:
+        return
+    distinct = counted[0]
+    if len(counted) > 1:
+        distinct = pl.concat(counted).group_by("column", "raw", maintain_order=True).sum()
     for kind, values in _classify(distinct.drop_nulls("raw"), markers, year_first):
         if values.is_empty():
             continue
