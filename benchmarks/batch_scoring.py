@@ -68,18 +68,20 @@ def time_peer(pipeline, targets, source, destination):
 
 def time_job(server, path, **request):
     """Seconds from submission to success, the peak megabytes of the job's process, and the result."""
-    before, peak, started = set(server.family()), 0, time.perf_counter()
+    before, own, peak, started = set(server.family()), set(), 0, time.perf_counter()
     job = server.submit(path, **request)
 
     def ended():
-        nonlocal peak
-        for process in set(server.family()) - before:
+        nonlocal peak, own
+        # Listing processes costs enough to slow the job down.
+        own = own or set(server.family()) - before
+        for process in own:
             with contextlib.suppress(psutil.NoSuchProcess):
                 peak = max(peak, process.memory_info().rss)
         now = server.job(job)
         return now["status"] not in ("queued", "running") and now
 
-    job = wait_for(ended, "the job", seconds=1800, pause=0.1)
+    job = wait_for(ended, "the job", seconds=1800, pause=0.05)
     assert job["status"] == "succeeded", job["error"]
     return time.perf_counter() - started, peak / 2**20, job["result"]
 

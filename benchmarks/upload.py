@@ -78,7 +78,7 @@ def pandas_seconds(shape: str, path: Path) -> float:
 
 
 def watch(server: Server, done: threading.Event, waits: list[float], sizes: list[int]) -> None:
-    """Predicts 20 times a second, and adds up the memory of all the service's processes, shared pages once."""
+    """Predicts 20 times a second, and adds up all the service's memory, counting shared pages once."""
     while not done.wait(0.05):
         start = time.perf_counter()
         server.predict("probe", [{"x": 1}])

@@ -25,7 +25,7 @@ from propense.storage.store import Store
 from propense.tables.arrays import CellProblem, Cells, ids, to_rows
 from propense.tables.raw import read_ahead
 from propense.tables.stored import ROW
-from propense.tables.writers import rows_per_piece
+from propense.tables.writers import sink_pieces
 
 CELLS_PER_BATCH = 2_000_000
 UNKNOWN_SHOWN = 5
@@ -132,5 +132,4 @@ def output_table(run: Run, part: OutputPart) -> Iterator[Write]:
                 frame.write_parquet(pieces[-1], compression="uncompressed", statistics=False)
 
         yield write
-        whole = pl.scan_parquet(pieces, glob=False)
-        whole.sink_parquet(draft, compression="lz4", row_group_size=rows_per_piece(whole))
+        sink_pieces((pl.read_parquet(piece, glob=False) for piece in pieces), draft)

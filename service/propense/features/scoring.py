@@ -1,10 +1,13 @@
 """Batch scoring: a stored dataset through the same path as a live prediction."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import polars as pl
 
 from propense.features.attempts import Run
 from propense.features.jobs import Caller, repeated_job, submit_job
-from propense.features.population import Population, output_table
+from propense.features.population import Population, Write, output_table
 from propense.features.replies import answer_frame
 from propense.features.serving import load_by_id, load_by_ref
 from propense.schemas.jobs import Job
@@ -12,6 +15,7 @@ from propense.schemas.scoring import ScoreRequest, ScoreResult
 from propense.storage.store import Store
 from propense.tables.raw import read_ahead
 from propense.tables.stored import ROW
+from propense.tables.writers import sink_pieces
 
 
 def submit_scoring(store: Store, caller: Caller, ref: str, request: ScoreRequest) -> Job:
@@ -34,7 +38,8 @@ def run_scoring(run: Run) -> None:
     population = Population(run.store, version, request)
     counts = np.zeros(len(version.outputs.names), np.int64)
     answered = ((batch, version.answer(batch.rows, selector)) for batch in population.batches())
-    with output_table(run, "main") as write, output_table(run, "rejects") as write_rejects:
+
+    def frames(write_rejects: Write) -> Iterator[pl.DataFrame]:
         for batch, answer in read_ahead(answered):
             frame, rows = batch.frame, batch.rows
             if batch.problems or not batch.start:
@@ -42,9 +47,12 @@ def run_scoring(run: Run) -> None:
                 frame, rows, answer = frame[kept], rows.take(kept), answer.take(kept)
             population.watch_drift(rows, answer.scores)
             if answer.selection:
-                counts += answer.selection.totals()
-            write(answer_frame(population.signature, answer, frame[ROW], population.ids(frame)))
+                counts[:] += answer.selection.totals()
+            yield answer_frame(population.signature, answer, frame[ROW], population.ids(frame))
             run.report(0.95 * (batch.start + len(batch.frame)) / population.size)
+
+    with run.writing_output("main") as draft, output_table(run, "rejects") as write_rejects:
+        sink_pieces(frames(write_rejects), draft)
     result = ScoreResult(
         **dict(population.result()),
         policy=request.policy if selector else None,

@@ -1,11 +1,10 @@
 """A file in, a typed and profiled Parquet file out: one pass surveys the values, a second converts them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
 from propense.errors import InvalidInputError
 from propense.schemas.columns import Column, TableSummary
@@ -18,6 +17,7 @@ from propense.tables.profiles import profile
 from propense.tables.raw import LINE, RawTable, Request, read_ahead, unread_name
 from propense.tables.sources import open_table
 from propense.tables.survey import Survey, survey_table
+from propense.tables.writers import sink_pieces
 
 _ROW_GROUP_CELLS = 3_000_000
 _PROFILED_CELLS = 8_000_000
@@ -34,7 +34,7 @@ def ingest(
         rows, surveys = _survey(table, options, like)
         converters = [Converter(plan) for plan in plan_columns(table, surveys, options, known)]
         schema = _schema(converters)
-        _write(lambda: _typed_batches(table, converters), schema, destination)
+        _write(_typed_batches(table, converters), schema, destination)
     return _summarize(destination, rows, table, converters, {})
 
 
@@ -52,13 +52,8 @@ def append(
         rows, surveys = _survey(table, options, parent_columns)
         converters = [Converter(plan) for plan in old.plan_addition(table, surveys, options)]
         schema = _schema(converters) | old.unread_schema()
-
-        def batches() -> Iterator[pl.DataFrame]:
-            return (
-                _conform(batch, schema) for batch in chain(old.batches(), _typed_batches(table, converters))
-            )
-
-        _write(batches, schema, destination)
+        batches = chain(old.batches(), _typed_batches(table, converters))
+        _write((_conform(batch, schema) for batch in batches), schema, destination)
     return _summarize(destination, old.rows + rows, table, converters, old.columns)
 
 
@@ -102,10 +97,8 @@ def _conform(batch: pl.DataFrame, schema: _Schema) -> pl.DataFrame:
     return pl.DataFrame({name: present.get(name, nothing).cast(dtype) for name, dtype in schema.items()})
 
 
-def _write(batches: Callable[[], Iterator[pl.DataFrame]], schema: _Schema, destination: Path) -> None:
-    source = register_io_source(lambda *_: batches(), schema=schema)
-    rows = min(max(_ROW_GROUP_CELLS // len(schema), 2000), 100_000)
-    source.sink_parquet(destination, compression="lz4", row_group_size=rows)
+def _write(batches: Iterator[pl.DataFrame], schema: _Schema, destination: Path) -> None:
+    sink_pieces(batches, destination, min(max(_ROW_GROUP_CELLS // len(schema), 2000), 100_000))
 
 
 def _summarize(

@@ -3,10 +3,12 @@
 import io
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
@@ -62,15 +64,22 @@ def write_jsonl(frame: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def rows_per_piece(table: pl.LazyFrame) -> int:
+def _rows_per_piece(table: pl.LazyFrame) -> int:
     """A result is stored in row groups of this size, so that a download decodes each once."""
     return max(100, _CELLS_PER_READ // len(table.collect_schema()))
+
+
+def sink_pieces(pieces: Iterator[pl.DataFrame], path: Path, group_rows: int | None = None) -> None:
+    """Writes one Parquet file as its pieces, of which there is at least one, are made."""
+    first = next(pieces)
+    source = register_io_source(lambda *_: chain([first], pieces), schema=first.schema)
+    source.sink_parquet(path, compression="lz4", row_group_size=group_rows or _rows_per_piece(source))
 
 
 def stream_file(path: Path, format: Literal["csv", "jsonl"]) -> Iterator[bytes]:
     """A stored Parquet result in pieces, so that memory stays flat."""
     scan = pl.scan_parquet(path, glob=False)
-    step = rows_per_piece(scan)
+    step = _rows_per_piece(scan)
     for start in range(0, max(1, scan.select(pl.len()).collect().item()), step):
         rows = scan.slice(start, step).collect()
         yield write_csv(rows, header=start == 0) if format == "csv" else write_jsonl(rows)
