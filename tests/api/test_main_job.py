@@ -58,7 +58,7 @@ def trained(tmp_path_factory, flags):
 
 def sides_of(server, name, table):
     """The rows that the model was fitted on, and its test rows."""
-    with closing(Store(Settings(store=server.store))) as store:
+    with closing(Store(Settings(**server.settings))) as store:
         data = prepare(store, name, TrainRequest.model_validate(server.model(name)["request"]))
     fitted = np.union1d(data.sides.train, data.sides.validation)
     return (table[data.examples.positions[side]] for side in (fitted, data.sides.test))

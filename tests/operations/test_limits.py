@@ -2,9 +2,13 @@
 
 import os
 import resource
+from pathlib import Path
 
 import pytest
 
+from propense.errors import UnavailableError
+from propense.storage.files import disk_errors
+from propense.tables.writers import sink_pieces
 from tests.operations.chaos import ENDLESS, QUICK, ROWS, TABLE
 from tests.server import Server, ok, refused, wait_for
 
@@ -57,6 +61,11 @@ def test_a_disk_that_takes_no_more_loses_nothing_and_predictions_go_on(tmp_path)
         limit_file_size(server, resource.RLIM_INFINITY)
         assert server.run("shop/score", dataset=server.upload(TABLE)["id"])["scored"] == TABLE.height
         assert ok(server.http.get("/v1/datasets"))["total"] == len(list(server.store.glob("datasets/*"))) == 2
+
+
+def test_a_result_that_meets_a_full_disk_says_so():
+    with pytest.raises(UnavailableError, match="No space left"), disk_errors():
+        sink_pieces(iter([TABLE]), Path("/dev/full"))
 
 
 @pytest.mark.sqlite

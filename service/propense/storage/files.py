@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from propense.errors import UnavailableError
+from propense.errors import PropenseError, UnavailableError
 
 DOUBT_SUFFIX = ".doubt"
 _IN_USE = ".in-use"
@@ -120,3 +121,9 @@ def disk_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise UnavailableError(f"The store's disk cannot be used: {error.strerror or error}.") from error
+    except Exception as error:
+        # polars reports a failed write as an error of its own, with the system's code in its text.
+        code = re.search(r"\(os error (\d+)\)", str(error))
+        if code is None or isinstance(error, PropenseError):
+            raise
+        raise UnavailableError(f"The store's disk cannot be used: {os.strerror(int(code[1]))}.") from error

@@ -63,9 +63,9 @@ def open_table(source: Path | bytes, request: Request) -> Iterator[RawTable]:
         except UnicodeError as error:
             raise _wrong_encoding(f"The text cannot be decoded: {error}.") from error
         except _DAMAGE as error:
-            # A full disk is not the file's fault.
-            if "os error 28" in str(error):
-                raise OSError(28, "No space left on device") from error
+            # A full disk, or a quota, is not the file's fault.
+            if re.search(r"os error (27|28|122)\)", str(error)):
+                raise
             reason = str(error).partition("\n")[0][:200]
             raise InvalidInputError(
                 f"The file is damaged or cut short ({reason}). Save it again and send all of it."
