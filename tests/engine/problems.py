@@ -47,7 +47,7 @@ def fit(problem, shape=None, *, examples=None, validation=None, report=lambda *_
     task = {"numbers": "regression", "flags": "multilabel", "classes": "multiclass"}[problem.kind]
     shape, settings = resolve_settings(NetworkSettings(**shape or {}), TrainingSettings(**training), task)
     inputs, outputs = problem.features.shape[1], problem.targets.shape[1]
-    network = Network(inputs, tuple(shape.hidden), outputs, shape.activation, skip=inputs * shape.skip)
+    network = Network(inputs, tuple(shape.hidden), outputs, shape.activation, shape.skip)
     start = network.random_weights(np.random.default_rng(settings.seed), shape.initial_range)
     if shape.initial_weights:
         start = network.from_lists(shape.initial_weights)
@@ -70,7 +70,7 @@ def predict(network, trained, features):
 
 def plain_forward(network, weights, features):
     *hidden, output = network.layers(weights)
-    values = features[:, network.first_layer_from :]
+    values = features
     for layer in hidden:
         values = FUNCTIONS[network.activation](layer[:, 0] + values @ layer[:, 1:].T)
     skipped = features[:, : network.skipping_inputs] @ network.skip_layer(weights).T

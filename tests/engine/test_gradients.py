@@ -66,7 +66,7 @@ def check_against_numerical_gradient(network, loss, rows, penalty=0.0, spread=1)
 @pytest.mark.parametrize("loss", LOSSES, ids=str)
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_every_activation_and_loss(activation, loss):
-    check_against_numerical_gradient(Network(4, (5, 3), 3, activation, skip=4), loss, rows=9)
+    check_against_numerical_gradient(Network(4, (5, 3), 3, activation, skip=True), loss, rows=9)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -74,19 +74,18 @@ def test_every_activation_and_loss(activation, loss):
     hidden=st.lists(st.integers(1, 4), max_size=3),
     outputs=st.sampled_from([1, 2, 17]),
     activation=st.sampled_from(ACTIVATIONS),
-    skip=st.integers(0, 3),
-    hidden_from=st.integers(0, 3),
+    skip=st.booleans(),
     loss=st.sampled_from(LOSSES),
     rows=st.sampled_from([1, 2, 7]),
     penalty=st.sampled_from([0.0, 0.3]),
 )
-def test_any_shape(hidden, outputs, activation, skip, hidden_from, loss, rows, penalty):
-    network = Network(3, tuple(hidden), outputs, activation, skip, hidden_from)
+def test_any_shape(hidden, outputs, activation, skip, loss, rows, penalty):
+    network = Network(3, tuple(hidden), outputs, activation, skip)
     check_against_numerical_gradient(network, loss, rows, penalty)
 
 
 def test_rows_summed_over_several_chunks():
-    network = Network(3, (6,), 2, "relu", skip=1, hidden_from=1)
+    network = Network(3, (6,), 2, "relu", skip=True)
     check_against_numerical_gradient(network, Loss("softmax"), rows=4500)
 
 

@@ -126,7 +126,7 @@ def orthogonalised(matrix):
 
 @pytest.mark.parametrize("optimizer", ["adam", "muon"])
 def test_decay_schedule_and_betas_follow_the_formulas(optimizer):
-    network, steps = Network(4, (7, 3), 3, skip=4), 16
+    network, steps = Network(4, (7, 3), 3, skip=True), 16
     objective = Objective(network, Loss("softmax"), CLASSES.examples())
     weights = network.random_weights(np.random.default_rng(0))
     first, second = np.zeros((2, network.parameters))

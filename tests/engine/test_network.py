@@ -16,8 +16,7 @@ NETWORKS = st.builds(
     hidden=st.lists(st.sampled_from([1, 4, 300]), max_size=2).map(tuple),
     outputs=st.integers(1, 3),
     activation=st.sampled_from(["logistic", "tanh", "relu", "silu"]),
-    skip=st.integers(0, 5),
-    hidden_from=st.integers(0, 5),
+    skip=st.booleans(),
 )
 
 
@@ -35,7 +34,7 @@ def test_an_ensemble_gives_each_members_own_outputs(network, members, rows, orde
 
 
 def test_threads_can_share_an_ensemble():
-    network = Network(5, (64, 32), 2, "silu", skip=2)
+    network = Network(5, (64, 32), 2, "silu", skip=True)
     ensemble = Ensemble(network, random_members(network, 3))
     requests = np.random.default_rng(0).standard_normal((40, 100, 5), np.float32)
     with ThreadPoolExecutor(4) as pool:
@@ -61,8 +60,8 @@ def test_weights_survive_being_listed(network):
 
 def test_parameter_count():
     assert Network(2, (3,), 1).parameters == 13
-    assert Network(10, (4,), 2, skip=3, hidden_from=3).parameters == 4 * 8 + 2 * 5 + 2 * 3
-    assert Network(10, (), 2, skip=10).parameters == 22
+    assert Network(10, (4,), 2, skip=True).parameters == 4 * 11 + 2 * 5 + 2 * 10
+    assert Network(10, (), 2, skip=True).parameters == 22
 
 
 @pytest.mark.parametrize(
@@ -79,17 +78,17 @@ def test_starting_weights_of_the_wrong_shape_are_refused(given, message):
 
 
 def test_starting_weights_fill_their_range():
-    weights = Network(20, (30,), 2, skip=20).random_weights(np.random.default_rng(0), 0.05)
+    weights = Network(20, (30,), 2, skip=True).random_weights(np.random.default_rng(0), 0.05)
     assert 0.049 < np.abs(weights).max() <= 0.05
     assert weights.all()
 
 
 def test_a_network_started_at_the_prior_answers_it_for_every_row():
-    network = Network(5, (4,), 2, skip=5)
+    network = Network(5, (4,), 2, skip=True)
     weights = network.random_weights(np.random.default_rng(0), 0.5, prior=[-2, 1])
     assert plain_forward(network, weights, np.eye(5)).tolist() == [[-2, 1]] * 5
 
 
-def test_biases_and_the_purely_linear_path_do_not_decay():
-    network = Network(2, (1,), 1, skip=2, hidden_from=1)
-    assert network.to_lists(network.decay_mask()) == [[[0, 1]], [[0, 1, 0, 1]]]
+def test_biases_do_not_decay():
+    network = Network(2, (1,), 1, skip=True)
+    assert network.to_lists(network.decay_mask()) == [[[0, 1, 1]], [[0, 1, 1, 1]]]

@@ -93,11 +93,18 @@ class Chaos:
 
     def check(self):
         server = self.server
-        wait_for(lambda: not self._jobs(status="queued") + self._jobs(status="running"), "every job to end")
-        jobs, versions = self._jobs(), self._all("/v1/models/shop/versions")
+
+        def all_ended():
+            jobs = self._all("/v1/jobs")
+            return all(job["status"] not in ("queued", "running") for job in jobs) and jobs
+
+        jobs, versions = (
+            wait_for(all_ended, "every job to end", pause=0.2),
+            self._all("/v1/models/shop/versions"),
+        )
         assert not self.faults
         assert {job["id"] for job in self.jobs} <= {job["id"] for job in jobs}
-        assert {job["status"] for job in jobs} == {"succeeded"}
+        assert {(job["status"], job["error"]) for job in jobs} == {("succeeded", None)}
         published = sorted((job["result"]["version"], job["id"]) for job in jobs if job["kind"] == "train")
         assert published == sorted((version["version"], version["job"]) for version in versions)
         assert server.model("shop")["version"] == len(versions)
@@ -114,8 +121,5 @@ class Chaos:
             assert scores["customer_id"].equals(TABLE["customer_id"])
         return jobs
 
-    def _jobs(self, **query):
-        return self._all("/v1/jobs", **query)
-
-    def _all(self, path, **query):
-        return ok(self.server.http.get(path, params={"limit": 10_000, **query}))["items"]
+    def _all(self, path):
+        return ok(self.server.http.get(path, params={"limit": 10_000}))["items"]

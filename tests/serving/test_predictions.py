@@ -5,6 +5,7 @@ import io
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import jsonschema_rs
@@ -15,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from propense.api.formats import MEDIA_TYPES
 from propense.features.synthetic_store import DEPARTMENT_COLUMNS, synthetic_customers
-from tests.server import Server, ok, refused
+from tests.server import Server, ok, refused, wait_for
 
 PREDICT = "/v1/models/shop/predict"
 TOP_TWO = {"type": "top_k", "k": 2}
@@ -85,6 +86,19 @@ def test_requests_that_are_scored_together_keep_their_own_answers_and_errors(ser
 )
 def test_a_bad_request_names_its_cause(server, shop, body, cause):
     assert cause in refused(server.http.post(PREDICT, content=body))
+
+
+def test_large_bodies_leave_no_file_open_whether_they_are_scored_or_refused(server, shop):
+    table = CUSTOMERS.write_csv()
+    for body, status in ((table, 200), (table.replace("gender", "sex", 1), 422)):
+        assert server.http.post(PREDICT, content=body, headers={"Accept": "text/csv"}).status_code == status
+
+    def are_closed():
+        with contextlib.suppress(FileNotFoundError):
+            files = Path(f"/proc/{server.process.pid}/fd").iterdir()
+            return not any("memfd:propense" in str(file.readlink()) for file in files)
+
+    wait_for(are_closed, "the files to be closed", seconds=5)
 
 
 def test_explanations_add_up_to_the_score(server, shop):

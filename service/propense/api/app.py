@@ -60,7 +60,7 @@ def create_app() -> ASGIApp:
         app = CORSMiddleware(app, origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"])
     # A full collection over all that was imported would stall requests for tens of milliseconds.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(5000)
     return app
 
 

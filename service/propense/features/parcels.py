@@ -5,6 +5,8 @@ Pickling one through a pipe copies it five times, and holds up the event loop fo
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.reduction import DupFd
 from typing import Any
 
@@ -18,8 +20,20 @@ class Parcel:
         self._file = os.fdopen(descriptor, "r+b", buffering=0)
         self.append(content)
 
-    def __del__(self) -> None:
+    def close(self) -> None:
         self._file.close()
+
+    __del__ = close
+
+    @contextmanager
+    def closed_on_error(self) -> Iterator[None]:
+        """A traceback would keep the file until the next garbage collection."""
+        try:
+            yield
+        except BaseException:
+            self._file.truncate(0)
+            self.close()
+            raise
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _received, (DupFd(self.fileno()),)

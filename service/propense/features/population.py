@@ -20,15 +20,13 @@ from propense.learning.drift import drift_report
 from propense.schemas.arrays import Indices, Rows, Scores
 from propense.schemas.jobs import OutputPart
 from propense.schemas.scoring import PopulationRequest, PopulationResult
-from propense.schemas.wording import listed
 from propense.storage.store import Store
-from propense.tables.arrays import CellProblem, Cells, ids, to_rows
+from propense.tables.arrays import SHOWN_UNKNOWN, CellProblem, Cells, ids, to_rows, unknown_warnings
 from propense.tables.raw import read_ahead
 from propense.tables.stored import ROW
 from propense.tables.writers import sink_pieces
 
 CELLS_PER_BATCH = 2_000_000
-UNKNOWN_SHOWN = 5
 
 Write: TypeAlias = Callable[[pl.DataFrame], None]
 
@@ -70,7 +68,7 @@ class Population:
             converted = to_rows(frame, self.signature, self.table.columns)
             for column, values in converted.unknown.items():
                 seen = dict.fromkeys(self._unknown.get(column, []) + values)
-                self._unknown[column] = list(seen)[:UNKNOWN_SHOWN]
+                self._unknown[column] = list(seen)[:SHOWN_UNKNOWN]
             yield Batch(start, frame, converted.rows, converted.problems)
             start += len(frame)
 
@@ -100,10 +98,7 @@ class Population:
         self._histograms += self.version.tally.count(rows.take(sample), scores[sample])
 
     def result(self) -> PopulationResult:
-        warnings = [
-            f"Column '{column}' has values that training never saw, scored as unknown: {listed(values)}."
-            for column, values in self._unknown.items()
-        ]
+        warnings = unknown_warnings(self._unknown)
         if self._rejected:
             warnings.append(
                 f"{self._rejected} row(s) could not be scored. `?part=rejects` gives the reasons."

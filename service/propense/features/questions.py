@@ -15,7 +15,7 @@ from propense.features.serving import LoadedVersion
 from propense.schemas.arrays import Mask, Rows
 from propense.schemas.predictions import MAX_EXPLAINED_ROWS, PredictOptions
 from propense.settings import Settings
-from propense.tables.arrays import Converted, ids, to_rows
+from propense.tables.arrays import Converted, ids, to_rows, unknown_warnings
 from propense.tables.bodies import read_body
 from propense.tables.records import refuse_cell
 
@@ -128,8 +128,5 @@ def _ask(
         raise InvalidInputError("The request has no rows. Send at least one.")
     if explain and count > MAX_EXPLAINED_ROWS:
         raise InvalidInputError(f"`explain` takes at most {MAX_EXPLAINED_ROWS} rows, and there are {count}.")
-    warnings = [
-        f"Column {column!r} has values that training never saw, scored as unknown: {values}."
-        for column, values in converted.unknown.items()
-    ]
+    warnings = unknown_warnings(converted.unknown) if converted.unknown else []
     return Question(converted.rows, row_ids, version.selector_from_json(policy), excluded, explain, warnings)

@@ -30,7 +30,7 @@ def output_units(outputs: Outputs) -> int:
 
 
 def build_network(shape: NetworkShape, features: int, units: int) -> Network:
-    return Network(features, tuple(shape.hidden), units, shape.activation, features if shape.skip else 0)
+    return Network(features, tuple(shape.hidden), units, shape.activation, shape.skip)
 
 
 def network_of(spec: ModelSpec) -> Network:

@@ -19,7 +19,7 @@ from propense.tables.numbers import read_numbers
 from propense.tables.raw import ROW, unread_name
 from propense.tables.values import NOT_A_SHARE, Reasons, to_floats
 
-_SHOWN_UNKNOWN = 5
+SHOWN_UNKNOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +37,13 @@ class Converted:
     """The first of each bad row, in the rows' order. Every bad cell is a gap in `rows`."""
     unknown: dict[str, list[str]]
     """By column, a few of the levels that training never saw."""
+
+
+def unknown_warnings(unknown: dict[str, list[str]]) -> list[str]:
+    return [
+        f"Column {quoted(column)} has values that training never saw, scored as unknown: {listed(values)}."
+        for column, values in unknown.items()
+    ]
 
 
 def require_columns(present: Set[str], names: Sequence[str], role: str) -> None:
@@ -122,7 +129,7 @@ def to_rows(frame: pl.DataFrame, signature: Signature, columns: Sequence[Column]
         codes[:, index], _ = cells.convert(column)
         if (is_unknown := codes[:, index] == UNKNOWN_CODE).any():
             unseen = trim(cells.texts(column.name).filter(pl.Series(is_unknown))).unique(maintain_order=True)
-            unknown[column.name] = [text[:100] for text in unseen.head(_SHOWN_UNKNOWN)]
+            unknown[column.name] = [text[:100] for text in unseen.head(SHOWN_UNKNOWN)]
     return Converted(Rows(numbers, codes), [problems[row] for row in sorted(problems)], unknown)
 
 

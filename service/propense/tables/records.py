@@ -20,14 +20,13 @@ from propense.errors import InvalidInputError
 from propense.schemas.arrays import FIRST_LEVEL_CODE, MISSING_CODE, UNKNOWN_CODE, Floats, Rows
 from propense.schemas.signature import InputColumn, Signature
 from propense.schemas.wording import closest, listed, quoted
-from propense.tables.arrays import CellProblem, Converted, convert_column, require_columns
+from propense.tables.arrays import SHOWN_UNKNOWN, CellProblem, Converted, convert_column, require_columns
 from propense.tables.numbers import marker_values
 from propense.tables.values import LARGEST
 
 Record: TypeAlias = dict[str, Any]
 
 _NUMBER_TYPES = frozenset({float, int, type(None)})
-_SHOWN_UNKNOWN = 5
 _MAX_STRUCT_FIELDS = 200
 _MAX_REMEMBERED = 1000
 _MAX_REMEMBERED_LENGTH = 64
@@ -129,7 +128,7 @@ class RecordReader:
                     for value, code in zip(values, found, strict=True)
                     if code == UNKNOWN_CODE
                 )
-                unknown[reader.column.name] = list(dict.fromkeys(unseen))[:_SHOWN_UNKNOWN]
+                unknown[reader.column.name] = list(dict.fromkeys(unseen))[:SHOWN_UNKNOWN]
         return codes
 
 

@@ -69,10 +69,9 @@ class Batch:
         self._wiring = wiring
         self._rows = rows
 
-        skipping, inputs = self._split_inputs()
-        raw = self._connect_layers(inputs)
+        raw = self._connect_layers(self.features.T)
         if network.skipping_inputs:
-            self._connect_skip(skipping, raw)
+            self._connect_skip(self.features.T[1:], raw)
         loss = wiring.loss.bind(raw, self.targets.T)
         self.total_loss = loss.total
         self.forward += loss.forward
@@ -82,17 +81,6 @@ class Batch:
         # Under the default mode, which checks bounds, `take` writes through a temporary copy.
         block.features.take(positions, 0, self.features, "clip")
         block.targets.take(positions, 0, self.targets, "clip")
-
-    def _split_inputs(self) -> tuple[Array, Array]:
-        network = self._wiring.network
-        skipping = buffer(self._rows, network.skipping_inputs)
-        inputs = self.features[:, network.first_layer_from :]
-        if network.skipping_inputs:
-            self.forward.append(partial(np.copyto, skipping, self.features[:, 1 : 1 + skipping.shape[1]]))
-        if network.first_layer_from:
-            # The column before the hidden layers' inputs has been copied, and now serves as their ones.
-            self.forward.append(partial(inputs[:, 0].fill, 1))
-        return skipping.T, inputs.T
 
     def _connect_layers(self, inputs: Array) -> Array:
         """Each layer appends its forward calls and prepends its backward ones. Returns the raw outputs."""

@@ -19,7 +19,6 @@ class Ensemble:
         self._members = len(weights)
         self._outputs = network.outputs
         self._activate = UNIT_FUNCTIONS[network.activation].forward
-        self._first_from = network.first_layer_from
         self._skipping = network.skipping_inputs
         self._skip = network.skip_layer(weights).copy()
         first, *later = network.layers(weights)
@@ -42,7 +41,7 @@ class Ensemble:
 
     def _forward(self, inputs: Array) -> Array:
         weights, bias = self._first
-        values: Array = weights @ inputs[self._first_from :]
+        values: Array = weights @ inputs
         values += bias
         values = values.reshape(self._members, len(weights) // self._members, inputs.shape[1])
         for weights, bias in self._later:
@@ -50,7 +49,7 @@ class Ensemble:
             values = weights @ values
             values += bias
         if self._skipping:
-            values += self._skip @ inputs[: self._skipping]
+            values += self._skip @ inputs
         return values
 
 

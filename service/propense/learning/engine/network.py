@@ -16,29 +16,23 @@ from propense.schemas.engine import Activation
 class Network:
     """The vector holds each layer as [units, 1 + its inputs], bias first, and then the skip weights.
 
-    With no hidden layer the outputs read every input, and `skip` and `hidden_from` have no effect.
+    With no hidden layer the outputs read every input, and `skip` has no effect.
     """
 
     inputs: int
     hidden: tuple[int, ...]
     outputs: int
     activation: Activation = "tanh"
-    skip: int = 0
-    """How many leading inputs also connect directly to the outputs."""
-    hidden_from: int = 0
-    """The first input that the hidden layers read."""
+    skip: bool = False
+    """Whether the inputs also connect directly to the outputs."""
 
     @property
     def skipping_inputs(self) -> int:
-        return self.skip if self.hidden else 0
-
-    @property
-    def first_layer_from(self) -> int:
-        return self.hidden_from if self.hidden else 0
+        return self.inputs if self.skip and self.hidden else 0
 
     @property
     def layer_shapes(self) -> list[tuple[int, int]]:
-        reads = (self.inputs - self.first_layer_from, *self.hidden)
+        reads = (self.inputs, *self.hidden)
         return [(units, 1 + read) for units, read in zip((*self.hidden, self.outputs), reads, strict=True)]
 
     @property
@@ -60,11 +54,10 @@ class Network:
         return weights[..., start:].reshape(*weights.shape[:-1], self.outputs, self.skipping_inputs)
 
     def decay_mask(self) -> Array:
-        """1 for each weight that decays. Biases do not, nor do inputs that have only the linear path."""
+        """1 for each weight that decays. Biases do not."""
         mask = np.ones(self.parameters, np.float32)
         for layer in self.layers(mask):
             layer[:, 0] = 0
-        self.skip_layer(mask)[:, : self.first_layer_from] = 0
         return mask
 
     def random_weights(
