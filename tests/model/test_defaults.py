@@ -62,6 +62,12 @@ def test_a_pure_interaction_is_not_taken_for_noise(rng):
     assert np.abs(Predictor(fits[1].model).score(noisy.test_rows) - 0.5).mean() < 0.06
 
 
+def test_a_high_momentum_is_not_refused_over_the_presets_own_beta2(rng):
+    problem = problem_of(rng.normal(size=(60, 1)), rng.normal(size=60))
+
+    assert problem.fit(preset="fast", training={"momentum": 0.99}).settings.training.beta2 == 0.999
+
+
 def test_a_rate_without_an_optimiser_is_adams(rng):
     problem = problem_of(rng.normal(size=(60, 1)), rng.normal(size=60))
     asked = ({}, {"learning_rate": 0.001})

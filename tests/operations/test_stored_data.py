@@ -109,7 +109,7 @@ def test_keys_by_command_reach_a_running_server_and_stay_out_of_its_log(tmp_path
 
     log = server.log.read_text()
     assert any(json.loads(line).get("request_id") == "trace-7" for line in log.splitlines())
-    assert key not in log and "Okafor" not in log
+    assert key not in log and "Okafor" not in log and '"warning"' not in log
 
 
 @pytest.mark.sqlite

@@ -3,11 +3,13 @@
 import gc
 import os
 import signal
+import warnings
 from importlib.metadata import metadata
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
@@ -51,6 +53,8 @@ def create_app() -> ASGIApp:
     """For `propense serve`, which migrates the store first."""
     settings = load_settings()
     configure_logs(settings.log_level)
+    # FastAPI silences this about its own query models, but ours are built later, at their first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     # One of several API processes must not outlive a `serve` that was killed, and keep its port.
     when_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
     service = Service(settings)

@@ -112,6 +112,8 @@ def _defaults(recipe: Recipe, size: Size) -> tuple[Values, Values, Values]:
     inputs, network, training = _tuned(_EFFORTS[recipe.preset], size, _optimizer(recipe))
     if recipe.inputs.pca is not None:
         inputs["bins"] = 0
+    if recipe.training.momentum**2 >= training["beta2"]:
+        del training["beta2"]
     return inputs, network, training
 
 
