@@ -8,10 +8,10 @@ run: install
 	$(BIN)/propense serve --demo
 
 test: install
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile
 
 test-postgresql: install
-	$(BIN)/pytest -n 3 --dist loadfile --postgresql tests/api tests/operations
+	$(BIN)/pytest -n 2 --dist loadfile --postgresql tests/api tests/operations
 
 lint: install
 	$(BIN)/ruff check
