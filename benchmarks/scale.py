@@ -184,7 +184,9 @@ def main():
     parser.add_argument("--only", nargs="+", default=[*SHAPES, "many", "departments", "memory"])
     options = parser.parse_args()
     for part in options.only:
-        with tempfile.TemporaryDirectory() as name, Server(Path(name) / "store") as server:
+        # Tiny jobs mostly wait, so more workers get through a thousand sooner.
+        workers = 4 if part == "many" else 1
+        with tempfile.TemporaryDirectory() as name, Server(Path(name) / "store", workers=workers) as server:
             if part in SHAPES:
                 label = {
                     ", ".join(f"{value:,} {key}" for key, value in shape.items()): shape
