@@ -24,7 +24,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.large_table import write_large_table
+from benchmarks.large_table import department_flags, write_large_table
 from tests.server import Server, wait_for
 
 ID, IGNORED = "household_id", ["cutoff", "next_department"]
@@ -104,7 +104,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, Server(Path(name) / "store") as server:
         small = server.upload(options.data / "departments.csv")
-        targets = [column["name"] for column in small["columns"] if column["name"].startswith("buy_")]
+        targets = department_flags(small)
         for model, recipe in (("same", SAME_NETWORK), ("default", {})):
             server.train(model, small, targets, id_column=ID, ignore=IGNORED, **recipe)
         table = write_large_table(options.data, Path(name) / "large.csv", options.rows, one_row_each=True)

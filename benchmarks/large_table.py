@@ -1,11 +1,17 @@
 """A table of any length in the shape of `departments.csv`, for the benchmarks that need many rows."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 _ID = "household_id"
+
+
+def department_flags(dataset: dict[str, Any]) -> list[str]:
+    """The targets of an uploaded table of this shape."""
+    return [column["name"] for column in dataset["columns"] if column["name"].startswith("buy_")]
 
 
 def write_large_table(

@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 import psutil
 
-from benchmarks.large_table import write_large_table
+from benchmarks.large_table import department_flags, write_large_table
 from tests.server import Server, ok
 
 BASE = {"rows": 5000, "numbers": 10, "levels": 10, "outputs": 5}
@@ -142,7 +142,7 @@ def departments(server, data, folder):
     for rows in (32_002, 200_000, 2_000_000):
         timed, table = Stopwatch(server), write_large_table(data, folder / "large.csv", rows)
         dataset = server.upload(table)
-        targets = [column["name"] for column in dataset["columns"] if column["name"].startswith("buy_")]
+        targets = department_flags(dataset)
         request = {"dataset": dataset["id"], "targets": targets, "id_column": "household_id"}
         request["ignore"] = ["cutoff", "next_department"]
         timed("Train", partial(server.run, f"d{rows}/train", **request))

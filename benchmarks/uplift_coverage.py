@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from benchmarks.large_table import department_flags
 from tests.server import Server, ok
 
 CUTOFF = "2017-12-03"
@@ -19,7 +20,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "store") as server:
         dataset = server.upload(options.data / "departments.csv")
-        targets = [column["name"] for column in dataset["columns"] if column["name"].startswith("buy_")]
+        targets = department_flags(dataset)
         earlier = {"ignore": ["cutoff", "next_department"], "where": {"cutoff": {"lt": CUTOFF}}}
         server.train("shop", dataset, targets, id_column="household_id", **earlier)
         rows = {"dataset": dataset["id"], "where": {"cutoff": {"eq": CUTOFF}}}

@@ -18,6 +18,7 @@ from statistics import median
 import numpy as np
 import polars as pl
 
+from benchmarks.large_table import department_flags
 from benchmarks.serving.load import CLIENT_CORE, PINNED, Contender, peer
 from benchmarks.serving.stalls import measure_stalls
 from benchmarks.serving.workload import (
@@ -53,7 +54,7 @@ def train_models(server, training, data):
             server.train(name, server.upload(training), [TARGET], **recipe)
     if data and "departments" not in known:
         dataset = server.upload(data / "departments.csv")
-        targets = [column["name"] for column in dataset["columns"] if column["name"].startswith("buy_")]
+        targets = department_flags(dataset)
         server.train(
             "departments", dataset, targets, id_column="household_id", ignore=["cutoff", "next_department"]
         )

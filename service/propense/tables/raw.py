@@ -13,9 +13,9 @@ from propense.schemas.reading import ReadLimits, ReadOptions
 from propense.schemas.wording import quoted
 from propense.tables.cells import PADDING
 
-# Users' names are trimmed, so a name that starts with a space is never theirs.
 Batch = TypeVar("Batch")
 
+# Users' names are trimmed, so a name that starts with a space is never theirs.
 LINE: Final = " line"
 ROW: Final = " row"
 

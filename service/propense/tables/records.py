@@ -54,14 +54,8 @@ class RecordReader:
         for cells in map(astuple, records):
             numbers += cells[:numeric]
             levels += cells[numeric:-1]
-        if self._special:
-            return self._converted(numbers, levels, count), [record.id for record in records]
-        unknown: dict[str, list[str]] = {}
-        rows = Rows(
-            np.fromiter(numbers, np.float64, count * numeric).reshape(count, numeric),
-            np.array(self._codes(levels, unknown), np.int32).reshape(count, len(self._categorical)),
-        )
-        return Converted(rows, [], unknown), [record.id for record in records]
+        converted = self._converted(numbers, levels, count, checked=not self._special)
+        return converted, [record.id for record in records]
 
     def read(self, records: Sequence[Record]) -> Converted:
         """Raises for the first cell that cannot be used."""
@@ -80,10 +74,14 @@ class RecordReader:
         )
         return self._converted(numbers, levels, len(columns[self._names[0]]))
 
-    def _converted(self, numbers: list[Any], levels: list[Any], count: int) -> Converted:
+    def _converted(
+        self, numbers: list[Any], levels: list[Any], count: int, *, checked: bool = False
+    ) -> Converted:
+        """`checked` says that every number is already known to be plain and within bounds."""
         unknown: dict[str, list[str]] = {}
         codes = np.array(self._codes(levels, unknown), np.int32).reshape(count, len(self._categorical))
-        return Converted(Rows(self._floats(numbers).reshape(count, len(self._numeric)), codes), [], unknown)
+        floats = np.fromiter(numbers, np.float64, len(numbers)) if checked else self._floats(numbers)
+        return Converted(Rows(floats.reshape(count, len(self._numeric)), codes), [], unknown)
 
     def _cells(self, records: Sequence[Record]) -> tuple[list[Any], list[Any]]:
         """Row after row, so that a column is a slice with a step."""
